@@ -1,0 +1,87 @@
+import { BadDataError } from '../diagnostics/errors.js';
+
+export const NO_BYTES: Buffer = Buffer.alloc(0);
+
+const endsEarly = (): BadDataError => new BadDataError('the data ends early');
+
+/** Reads what a `ByteWriter` wrote, and never past `end`. */
+export class ByteReader {
+  bytes: Buffer = NO_BYTES;
+  at = 0;
+  end = 0;
+
+  open(bytes: Buffer, start = 0, end = bytes.length): this {
+    this.bytes = bytes;
+    this.at = start;
+    this.end = end;
+    return this;
+  }
+
+  /** Passes over bytes, and returns where they start. */
+  skip(count: number): number {
+    const start = this.at;
+    if (count < 0 || count > this.end - start) throw endsEarly();
+    this.at = start + count;
+    return start;
+  }
+
+  byte(): number {
+    if (this.at >= this.end) throw endsEarly();
+    return this.bytes[this.at++]!;
+  }
+
+  /** A varint that a number holds exactly. */
+  varint(): number {
+    const first = this.byte();
+    if (first < 0x80) return (first >> 1) ^ -(first & 1);
+    this.at--;
+    const value = this.long();
+    if (typeof value === 'bigint') throw new BadDataError(`${value} is out of range`);
+    return value;
+  }
+
+  /** A 64-bit varint: a bigint only where a number would round. */
+  long(): number | bigint {
+    const start = this.at;
+    let low = 0;
+    for (let shift = 0; shift < 28; shift += 7) {
+      const byte = this.byte();
+      low |= (byte & 0x7f) << shift;
+      if (byte < 0x80) return (low >> 1) ^ -(low & 1);
+    }
+    let zigzag = low;
+    for (let scale = 2 ** 28; scale < 2 ** 56; scale *= 128) {
+      const byte = this.byte();
+      zigzag += (byte & 0x7f) * scale;
+      if (byte < 0x80 && zigzag <= Number.MAX_SAFE_INTEGER) {
+        return low & 1 ? -(zigzag + 1) / 2 : zigzag / 2;
+      }
+      if (byte < 0x80) break;
+    }
+    this.at = start;
+    return this.#bigLong();
+  }
+
+  double(): number {
+    return this.bytes.readDoubleLE(this.skip(8));
+  }
+
+  /** Bytes after their length. */
+  sized(): Buffer {
+    const start = this.skip(this.varint());
+    return this.bytes.subarray(start, this.at);
+  }
+
+  #bigLong(): number | bigint {
+    let zigzag = 0n;
+    for (let shift = 0n; shift < 70n; shift += 7n) {
+      const byte = this.byte();
+      zigzag |= BigInt(byte & 0x7f) << shift;
+      if (byte < 0x80 && zigzag < 2n ** 64n) {
+        const value = (zigzag >> 1n) ^ -(zigzag & 1n);
+        return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+      }
+    }
+    throw new BadDataError('a number is longer than 64 bits');
+  }
+}

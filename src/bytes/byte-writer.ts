@@ -1,0 +1,116 @@
+/** Up to here a loop beats the call into the runtime. */
+const SHORT_COPY = 40;
+
+export function copyBytes(from: Buffer, start: number, end: number, to: Buffer, at: number): void {
+  if (end - start > SHORT_COPY) {
+    to.set(new Uint8Array(from.buffer, from.byteOffset + start, end - start), at);
+    return;
+  }
+  for (let source = start, target = at; source < end; source++, target++)
+    to[target] = from[source]!;
+}
+
+/** How many bytes `ByteWriter.varint` takes for a 32-bit value. */
+export const varintSize = (value: number): number =>
+  ((38 - Math.clz32((value << 1) ^ (value >> 31) || 1)) / 7) | 0;
+
+/** A buffer that grows. Varints are zigzag, as in both Avro and Kafka's records. */
+export class ByteWriter {
+  bytes: Buffer;
+  length = 0;
+
+  constructor(capacity = 256) {
+    this.bytes = Buffer.allocUnsafeSlow(capacity);
+  }
+
+  /** Makes room for more bytes. `bytes` may be another buffer afterwards. */
+  reserve(count: number): void {
+    if (this.length + count > this.bytes.length) this.#grow(count);
+  }
+
+  byte(value: number): void {
+    this.reserve(1);
+    this.bytes[this.length++] = value;
+  }
+
+  varint(value: number): void {
+    if ((value | 0) !== value) {
+      this.#wideVarint(value);
+      return;
+    }
+    this.reserve(5);
+    const bytes = this.bytes;
+    let at = this.length;
+    let rest = (value << 1) ^ (value >> 31);
+    for (; rest & ~0x7f; rest >>>= 7) bytes[at++] = rest | 0x80;
+    bytes[at++] = rest;
+    this.length = at;
+  }
+
+  bigVarint(value: bigint): void {
+    if (value > -(2n ** 52n) && value < 2n ** 52n) {
+      this.varint(Number(value));
+      return;
+    }
+    let rest = (value << 1n) ^ (value >> 63n);
+    for (; rest > 0x7fn; rest >>= 7n) this.byte(Number(rest & 0x7fn) | 0x80);
+    this.byte(Number(rest));
+  }
+
+  /** Little-endian, as in Avro. */
+  double(value: number): void {
+    this.reserve(8);
+    this.length = this.bytes.writeDoubleLE(value, this.length);
+  }
+
+  copy(from: Buffer, start: number, end: number): void {
+    this.reserve(end - start);
+    copyBytes(from, start, end, this.bytes, this.length);
+    this.length += end - start;
+  }
+
+  append(from: Buffer): void {
+    this.copy(from, 0, from.length);
+  }
+
+  /** Bytes after their length, as an Avro string or a Kafka key. */
+  sized(from: Buffer, start: number, end: number): void {
+    this.varint(end - start);
+    this.copy(from, start, end);
+  }
+
+  ascii(text: string): void {
+    this.reserve(text.length);
+    const bytes = this.bytes;
+    for (let index = 0; index < text.length; index++) {
+      bytes[this.length + index] = text.charCodeAt(index);
+    }
+    this.length += text.length;
+  }
+
+  utf8(text: string): void {
+    this.reserve(text.length * 3);
+    this.length += this.bytes.write(text, this.length);
+  }
+
+  /** What has been written. Valid until the writer is next changed. */
+  view(): Buffer {
+    return this.bytes.subarray(0, this.length);
+  }
+
+  #wideVarint(value: number): void {
+    if (Math.abs(value) >= 2 ** 52) {
+      this.bigVarint(BigInt(value));
+      return;
+    }
+    let rest = value < 0 ? -2 * value - 1 : 2 * value;
+    for (; rest > 0x7f; rest = Math.floor(rest / 128)) this.byte((rest & 0x7f) | 0x80);
+    this.byte(rest);
+  }
+
+  #grow(count: number): void {
+    const grown = Buffer.allocUnsafeSlow(Math.max(this.bytes.length * 2, this.length + count));
+    this.bytes.copy(grown, 0, 0, this.length);
+    this.bytes = grown;
+  }
+}

@@ -1,0 +1,36 @@
+import { ByteWriter } from '../bytes/byte-writer.js';
+
+/** A flat record as cells, by column number. One Row is reused for every record that passes. */
+export class Row {
+  readonly cells: ByteWriter = new ByteWriter();
+  /** Where each column's cell starts in `cells`; -1 when the column has no value. */
+  readonly starts: Int32Array;
+  readonly ends: Int32Array;
+
+  constructor(width: number) {
+    this.starts = new Int32Array(width).fill(-1);
+    this.ends = new Int32Array(width);
+  }
+
+  clear(): void {
+    this.cells.length = 0;
+    const starts = this.starts;
+    for (let column = 0; column < starts.length; column++) starts[column] = -1;
+  }
+
+  has(column: number): boolean {
+    return this.starts[column]! >= 0;
+  }
+
+  set(column: number, bytes: Buffer, start: number, end: number): void {
+    const from = this.cells.length;
+    this.cells.copy(bytes, start, end);
+    this.claim(column, from);
+  }
+
+  /** Gives a column what was appended to `cells` since their length was `from`. */
+  claim(column: number, from: number): void {
+    this.starts[column] = from;
+    this.ends[column] = this.cells.length;
+  }
+}

@@ -1,0 +1,20 @@
+/** An expected failure. Its message names the place, the cause and the remedy, and needs no stack. */
+export class LakeweirError extends Error {
+  override readonly name: string = this.constructor.name;
+}
+
+/** The command line was wrong. */
+export class UsageError extends LakeweirError {}
+
+/** One record or value can't be used. A retry would fail the same way. */
+export class BadDataError extends LakeweirError {}
+
+/** A broker, registry or database is away. The work is retried, never dead-lettered. */
+export class OutageError extends LakeweirError {}
+
+export const messageOf = (error: unknown): string =>
+  error instanceof Error ? error.message : String(error);
+
+/** The `code` of a system, SQLite or PostgreSQL error. */
+export const codeOf = (error: unknown): string | undefined =>
+  error instanceof Error && 'code' in error ? String(error.code) : undefined;

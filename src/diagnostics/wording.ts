@@ -1,0 +1,18 @@
+import { closest } from 'fastest-levenshtein';
+
+const MAX_QUOTED_LENGTH = 60;
+
+/** A user's value as a message shows it: quoted, escaped and short. */
+export const quoted = (text: string): string =>
+  JSON.stringify(text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text);
+
+/** A sentence, with a space before it, that offers the valid name nearest to a wrong one. */
+export const didYouMean = (wrong: string, valid: readonly string[]): string =>
+  valid.length === 0 ? '' : ` Did you mean ${closest(wrong.slice(0, MAX_QUOTED_LENGTH), valid)}?`;
+
+export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
+  `${count.toLocaleString('en-US')} ${count === 1 ? noun : plural}`;
+
+/** A URL without its user, password and query, which may hold secrets. */
+export const withoutSecrets = (url: string): string =>
+  url.replace(/\/\/.*@/, '//').replace(/\?.*/, '');

@@ -1,7 +1,8 @@
 /** A module may import itself and the modules of earlier layers. */
 const layers = [
-  ['diagnostics', 'bytes', 'time'],
-  ['columns', 'log'],
+  ['diagnostics'],
+  ['bytes', 'time'],
+  ['columns', 'log', 'duckdb'],
   ['topology', 'correlator', 'events', 'formats', 'lake'],
   ['relay', 'client'],
   ['monitor', 'land', 'populate', 'bridge'],

@@ -7,9 +7,10 @@ import {
   type KafkaNode,
   nodeSettings,
 } from './kafka-settings.js';
-import { inTemporaryFolder, type LocalServer, startLocalServer } from './local-server.js';
+import { type LocalServer, startLocalServer } from './local-server.js';
 import { mavenTarget } from './maven.js';
 import { freePort, LOOPBACK } from './ports.js';
+import { startInTemporaryFolder } from './temporary-folder.js';
 import { runTool } from './tool.js';
 
 /** For a JVM that should start soon and stay small, rather than reach its top speed. */
@@ -61,7 +62,7 @@ export async function startKafkaCluster(options: KafkaClusterOptions = {}): Prom
     nodes.push({ id, port, controllerPort: await freePort() });
   }
 
-  return inTemporaryFolder('kafka', async (folder) => {
+  return startInTemporaryFolder('kafka', async (folder) => {
     const running = new Map<number, LocalServer>();
     const propertiesFile = (id: number): string => join(folder, `${id}.properties`);
 

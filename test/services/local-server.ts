@@ -1,8 +1,5 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const GUARD = fileURLToPath(new URL('guard.js', import.meta.url));
@@ -55,20 +52,4 @@ export async function startLocalServer(options: LocalServerOptions): Promise<Loc
   clearTimeout(timer);
   if (!started) throw new Error(`${options.command} did not start:\n${output.trim()}`);
   return { end };
-}
-
-/** Gives `start` a temporary folder, which goes when the service stops or fails to start. */
-export async function inTemporaryFolder<Service extends { stop(): Promise<void> }>(
-  name: string,
-  start: (folder: string) => Promise<Service>,
-): Promise<Service> {
-  const folder = await mkdtemp(join(tmpdir(), `lakeweir-${name}-`));
-  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
-  try {
-    const service = await start(folder);
-    return { ...service, stop: () => service.stop().finally(remove) };
-  } catch (error) {
-    await remove();
-    throw error;
-  }
 }

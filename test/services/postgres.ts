@@ -4,8 +4,9 @@ import { chown, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pg from 'pg';
 import { startContainer } from './docker.js';
-import { inTemporaryFolder, startLocalServer } from './local-server.js';
+import { startLocalServer } from './local-server.js';
 import { freePort, LOOPBACK } from './ports.js';
+import { startInTemporaryFolder } from './temporary-folder.js';
 import { runTool } from './tool.js';
 
 const READY = 'database system is ready to accept connections';
@@ -57,7 +58,7 @@ async function execute(connectionString: string, sql: string): Promise<void> {
 }
 
 function startLocally(port: number, password: string): Promise<{ stop(): Promise<void> }> {
-  return inTemporaryFolder('postgres', async (folder) => {
+  return startInTemporaryFolder('postgres', async (folder) => {
     const programs = await programFolder();
     const user = await unprivilegedUser();
     if (user) await chown(folder, user.uid, user.gid);

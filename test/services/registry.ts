@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { startContainer } from './docker.js';
 import { LIGHT_JVM } from './kafka-cluster.js';
-import { inTemporaryFolder, startLocalServer } from './local-server.js';
+import { startLocalServer } from './local-server.js';
 import { mavenTarget } from './maven.js';
 import { freePort, LOOPBACK } from './ports.js';
+import { startInTemporaryFolder } from './temporary-folder.js';
 
 const READY = 'Listening on';
 
@@ -36,7 +37,7 @@ export async function startRegistry(options: { port?: number } = {}): Promise<Re
     '-jar',
     join(target, 'registry-runner.jar'),
   ];
-  return inTemporaryFolder('registry', async (folder) => {
+  return startInTemporaryFolder('registry', async (folder) => {
     const server = await startLocalServer({ command: 'java', args, folder, ready: READY });
     // Its tables are made on the first request, which would otherwise be some test's.
     await fetch(`${url}/subjects`).then((response) => response.text());

@@ -1,0 +1,83 @@
+import { LakeweirError } from '../diagnostics/errors.js';
+import { type Action, type CommitNote, logPath, STAGE_FORMAT } from './delta-actions.js';
+import type { Storage } from './storage.js';
+
+export interface Commit extends CommitNote {
+  readonly version: number;
+  readonly timeMs: number;
+  readonly actions: readonly Action[];
+}
+
+const MAX_READ_AHEAD = 64;
+
+/** A Stage's commit files. They are numbered from 0 without gaps, and never change or go. */
+export class CommitLog {
+  readonly #storage: Storage;
+
+  constructor(storage: Storage) {
+    this.#storage = storage;
+  }
+
+  async find(version: number): Promise<Commit | undefined> {
+    const bytes = await this.#storage.read(logPath(version, 'json'));
+    return bytes && this.#parse(version, bytes);
+  }
+
+  async get(version: number): Promise<Commit> {
+    return (await this.find(version)) ?? this.#refuse(version, 'is missing');
+  }
+
+  /** Every commit from a version on, up to `lastVersion` or else the newest. */
+  async *from(firstVersion: number, lastVersion = Infinity): AsyncGenerator<Commit> {
+    let next = firstVersion;
+    for (let size = 1; next <= lastVersion; size = Math.min(size * 2, MAX_READ_AHEAD)) {
+      const length = Math.min(size, lastVersion - next + 1);
+      const found = await Promise.all(Array.from({ length }, (_, at) => this.find(next + at)));
+      for (const commit of found) {
+        // A later commit shows that this one is either lost or was written just now.
+        const mustExist = lastVersion < Infinity || (!commit && (await this.find(next + 1)));
+        if (!commit && !mustExist) return;
+        yield commit ?? (await this.get(next));
+        next++;
+      }
+    }
+  }
+
+  /** False when another writer has taken the version. */
+  append(version: number, actions: readonly Action[]): Promise<boolean> {
+    const lines = actions.map((action) => `${JSON.stringify(action)}\n`).join('');
+    return this.#storage.create(logPath(version, 'json'), Buffer.from(lines));
+  }
+
+  #parse(version: number, bytes: Buffer): Commit {
+    let actions: Action[];
+    try {
+      const lines = bytes.toString().trimEnd().split('\n');
+      actions = lines.map((line) => JSON.parse(line));
+    } catch {
+      return this.#refuse(version, 'is damaged');
+    }
+    const info = actions[0]?.commitInfo;
+    if (!info?.lakeweir) {
+      throw new LakeweirError(
+        `${this.#place(version)} was written by another engine, and only Lakeweir may write ` +
+          'to Stage. Move that commit and any later ones out of the folder.',
+      );
+    }
+    if (info.lakeweir.format > STAGE_FORMAT) {
+      throw new LakeweirError(
+        `${this.#place(version)} has Stage format ${info.lakeweir.format}, and this Lakeweir ` +
+          `reads up to ${STAGE_FORMAT}. Upgrade Lakeweir.`,
+      );
+    }
+    return { ...info.lakeweir, version, timeMs: info.timestamp, actions };
+  }
+
+  #place(version: number): string {
+    return `${this.#storage.location}/${logPath(version, 'json')}`;
+  }
+
+  #refuse(version: number, fault: string): never {
+    throw new LakeweirError(`${this.#place(version)} ${fault}. Restore it from a backup.`);
+  }
+}

@@ -1,0 +1,12 @@
+import { join } from 'node:path';
+import { LocalStorage } from './local-storage.js';
+import type { Storage } from './storage.js';
+
+export const landFolder = (dataFolder: string, entity: string): string =>
+  join(dataFolder, 'lake', 'SDL', 'Land', entity);
+
+export const ingestedFolder = (dataFolder: string, entity: string): string =>
+  join(dataFolder, 'lake', 'SDL', 'Ingested', entity);
+
+export const stageStorage = (dataFolder: string, entity: string): Storage =>
+  new LocalStorage(join(dataFolder, 'lake', 'FDL', 'Stage', entity));

@@ -1,0 +1,186 @@
+import { formsOf } from '../columns/type-forms.js';
+import { sqlName, sqlString, sqlWritePath } from '../duckdb/sql-text.js';
+import { CHECKPOINT_INTERVAL } from './checkpoints.js';
+import { type DataFile, newDataPath, toAdd, toRemove, totalRows } from './data-file.js';
+import {
+  type Action,
+  type CommitKind,
+  type CommitNote,
+  type MetaData,
+  PROTOCOL,
+  STAGE_FORMAT,
+} from './delta-actions.js';
+import { advance, type Snapshot } from './snapshot.js';
+import { StageConflictError } from './stage-errors.js';
+import { allColumns, fieldNames, metaDataFor } from './stage-shape.js';
+import type { StageTable } from './stage-table.js';
+
+export interface CommitOptions {
+  readonly kind: CommitKind;
+  /** Plain JSON, stored in the same commit. */
+  readonly journal?: readonly unknown[];
+  /** Saved as `txn` actions, and found again in `Snapshot.offsets`. */
+  readonly offsets?: Readonly<Record<string, number>>;
+  /** Files that leave. An overwrite needs none named: all leave. */
+  readonly removed?: readonly DataFile[];
+  /** Files of an earlier version that return. */
+  readonly restored?: readonly DataFile[];
+  readonly restoredSeq?: number;
+  readonly oldestKeptVersion?: number;
+}
+
+/** What other engines show in a table's history. */
+const OPERATIONS: Record<CommitKind, [string, Record<string, string>]> = {
+  append: ['WRITE', { mode: 'Append' }],
+  overwrite: ['WRITE', { mode: 'Overwrite' }],
+  revert: ['RESTORE', {}],
+  compact: ['OPTIMIZE', {}],
+  sweep: ['VACUUM START', {}],
+};
+
+interface WrittenStats {
+  count: bigint;
+  column_statistics: { key: string; value: { key: string; value: string }[] }[];
+}
+
+/** One commit in the making. It succeeds only if nobody else commits after its snapshot. */
+export class StageTransaction {
+  readonly base: Snapshot;
+  /** The version that the commit will have. */
+  readonly version: number;
+  readonly timeMs: number;
+  readonly #table: StageTable;
+  readonly #metaData: MetaData;
+  readonly #written: DataFile[] = [];
+  #mayBeCommitted = false;
+
+  constructor(table: StageTable, base: Snapshot) {
+    this.#table = table;
+    this.base = base;
+    this.version = base.version + 1;
+    this.timeMs = table.clock.now();
+    this.#metaData = metaDataFor(base, table.shape, this.timeMs);
+  }
+
+  get stageId(): string {
+    return this.#metaData.id;
+  }
+
+  get rowsWritten(): number {
+    return totalRows(this.#written);
+  }
+
+  /**
+   * Writes new rows, numbered in the SELECT's order, and resolves their count. The SELECT has the
+   * entity's columns, `as_of_date`, `_file` and `_deleted`. A call that fails leaves nothing.
+   */
+  write(select: string): Promise<number> {
+    const stagedAt = sqlString(new Date(this.timeMs).toISOString());
+    return this.rewrite(
+      `SELECT *, TIMESTAMPTZ ${stagedAt} AS _staged_at,
+         ${this.#lastSeq()} + row_number() OVER () AS _seq FROM (${select})`,
+    );
+  }
+
+  /** Writes rows that are numbered already, as compaction does. */
+  async rewrite(select: string): Promise<number> {
+    const { shape, storage, database } = this.#table;
+    const types = new Map(allColumns(shape).map(({ name, type }) => [name, formsOf(type).duckdb]));
+    const names = fieldNames(this.#metaData);
+    const columns = names.map((name) => `${sqlName(name)}::${types.get(name)} AS ${sqlName(name)}`);
+    const path = newDataPath(this.version);
+    let stats: WrittenStats | undefined;
+    const size = await storage.put(path, async (localPath) => {
+      [stats] = await database.rows<WrittenStats>(
+        `COPY (SELECT ${columns.join(', ')} FROM (${select}))
+         TO ${sqlWritePath(localPath)} (FORMAT parquet, RETURN_STATS)`,
+      );
+    });
+    const rows = Number(stats?.count ?? 0);
+    if (rows === 0) {
+      await storage.remove(path);
+      return 0;
+    }
+    const seqStats = stats!.column_statistics.find(({ key }) => key === '"_seq"')!.value;
+    const stat = (name: string): number => Number(seqStats.find(({ key }) => key === name)!.value);
+    const range = { firstSeq: stat('min'), lastSeq: stat('max') };
+    this.#written.push({
+      path,
+      size,
+      writtenAtMs: this.timeMs,
+      rows,
+      ...range,
+      width: names.length,
+    });
+    return rows;
+  }
+
+  /** Throws a StageConflictError when another writer came first. */
+  async commit(options: CommitOptions): Promise<Snapshot> {
+    const { log, checkpoints, shape } = this.#table;
+    const note = this.#note(options);
+    const actions = this.#actions(note, options);
+    this.#mayBeCommitted = true;
+    if (!(await log.append(this.version, actions))) {
+      this.#mayBeCommitted = false;
+      await this.discard();
+      throw new StageConflictError(
+        `Entity ${shape.name}: another process wrote to Stage at the same time. Try again.`,
+      );
+    }
+    const commit = { ...note, version: this.version, timeMs: this.timeMs, actions };
+    const snapshot = advance(this.base, actions, commit);
+    if (this.version > 0 && this.version % CHECKPOINT_INTERVAL === 0) {
+      // The commit stands whatever happens here, and readers fall back on an earlier checkpoint.
+      await checkpoints.write(snapshot).catch(() => {});
+    }
+    return snapshot;
+  }
+
+  /** Removes what was written, unless a commit may refer to it. Safe in a `finally`. */
+  async discard(): Promise<void> {
+    if (this.#mayBeCommitted) return;
+    for (const file of this.#written.splice(0)) await this.#table.storage.remove(file.path);
+  }
+
+  #lastSeq(): number {
+    return Math.max(this.base.seq, this.#written.at(-1)?.lastSeq ?? 0);
+  }
+
+  #note(options: CommitOptions): CommitNote {
+    const { base } = this;
+    const replacesNothing = options.kind === 'overwrite' && base.files.length === 0;
+    const kind = replacesNothing ? 'append' : options.kind;
+    // A break takes a number even when it writes no row, so that every cursor sees it.
+    const leastSeq = kind === 'overwrite' || kind === 'revert' ? base.seq + 1 : 0;
+    return {
+      format: STAGE_FORMAT,
+      stageId: this.stageId,
+      kind,
+      priorSeq: base.seq,
+      seq: Math.max(this.#lastSeq(), leastSeq),
+      priorBreak: base.lastBreak,
+      restoredSeq: options.restoredSeq,
+      oldestKeptVersion: options.oldestKeptVersion ?? base.oldestKeptVersion,
+      journal: options.journal ?? [],
+    };
+  }
+
+  #actions(note: CommitNote, options: CommitOptions): Action[] {
+    const { base, timeMs } = this;
+    const [operation, operationParameters] = OPERATIONS[options.kind];
+    const info = { timestamp: timeMs, operation, operationParameters, engineInfo: 'Lakeweir' };
+    const dataChange = note.kind !== 'compact';
+    const removed = note.kind === 'overwrite' ? base.files : (options.removed ?? []);
+    const added = [...(options.restored ?? []), ...this.#written];
+    const offsets = Object.entries(options.offsets ?? {});
+    return [
+      { commitInfo: { ...info, lakeweir: note } },
+      ...(base.version < 0 ? [{ protocol: PROTOCOL }] : []),
+      ...(this.#metaData === base.metaData ? [] : [{ metaData: this.#metaData }]),
+      ...offsets.map(([appId, version]) => ({ txn: { appId, version } })),
+      ...removed.map((file) => ({ remove: toRemove(file, dataChange, timeMs) })),
+      ...added.map((file) => ({ add: toAdd(file, dataChange) })),
+    ];
+  }
+}

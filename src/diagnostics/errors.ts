@@ -12,6 +12,9 @@ export class BadDataError extends LakeweirError {}
 /** A broker, registry or database is away. The work is retried, never dead-lettered. */
 export class OutageError extends LakeweirError {}
 
+export const newerFormat = (what: string): LakeweirError =>
+  new LakeweirError(`${what} was written by a newer Lakeweir. Upgrade to open it.`);
+
 export const messageOf = (error: unknown): string =>
   error instanceof Error ? error.message : String(error);
 

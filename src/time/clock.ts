@@ -1,5 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
-
 export interface Clock {
   /** Milliseconds since 1970. */
   now(): number;
@@ -13,5 +11,14 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 export const systemClock: Clock = {
   now: () => Date.now(),
   sleep: (durationMs, signal) =>
-    delay(Math.min(Math.max(durationMs, 0), MAX_TIMER_MS), undefined, { signal }).catch(() => {}),
+    new Promise((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        signal?.removeEventListener('abort', wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, Math.min(Math.max(durationMs, 0), MAX_TIMER_MS));
+      signal?.addEventListener('abort', wake);
+      if (signal?.aborted) wake();
+    }),
 };

@@ -1,0 +1,3 @@
+import type { Feature } from './feature.js';
+
+export const landFeature: Feature = { pipelines: async () => [], status: async () => [] };

@@ -1,0 +1,60 @@
+import { setMaxListeners } from 'node:events';
+import { lastValueFrom } from 'rxjs';
+import { OutageError } from '../diagnostics/errors.js';
+import type { Pipeline } from '../log/run-job.js';
+import { untilAborted } from '../time/waiting.js';
+import { featuresOf } from './features.js';
+import type { Workspace } from './workspace.js';
+
+export interface WorkerOptions {
+  /** Commits and leaves cleanly when it aborts. */
+  readonly stop: AbortSignal;
+  /** Stops by itself once all waiting input is processed. */
+  readonly drain?: boolean | undefined;
+}
+
+async function createPipelines(workspace: Workspace): Promise<Pipeline[]> {
+  const pipelines: Pipeline[] = [];
+  for (const feature of await featuresOf(workspace.topology)) {
+    await feature.validate?.(workspace);
+    pipelines.push(...(await feature.pipelines(workspace)));
+  }
+  return pipelines;
+}
+
+async function drainAll(
+  workspace: Workspace,
+  pipelines: Pipeline[],
+  stop: AbortSignal,
+): Promise<void> {
+  while (!stop.aborted) {
+    try {
+      for (const pipeline of pipelines) await pipeline.drain(stop);
+      return;
+    } catch (error) {
+      if (!(error instanceof OutageError)) throw error;
+      workspace.logger.warn(`${error.message} Retrying.`);
+      await workspace.clock.sleep(1000, stop);
+    }
+  }
+}
+
+/** Runs a topology's pipelines. When one fails the others commit and stop, and then it rejects. */
+export async function runWorker(workspace: Workspace, options: WorkerOptions): Promise<void> {
+  const { logger, topology } = workspace;
+  const pipelines = await createPipelines(workspace);
+  const done = new AbortController();
+  const stop = AbortSignal.any([options.stop, done.signal]);
+  setMaxListeners(0, stop);
+
+  const work = pipelines.map((pipeline) =>
+    lastValueFrom(pipeline.run(stop), { defaultValue: null }),
+  );
+  if (options.drain) work.push(untilAborted(drainAll(workspace, pipelines, stop), stop));
+  logger.info({ topology: topology.name, log: topology.kafka ? 'kafka' : 'embedded' }, 'Running');
+
+  const outcomes = await Promise.allSettled(work.map((each) => each.finally(() => done.abort())));
+  const failure = outcomes.find((outcome) => outcome.status === 'rejected');
+  if (failure) throw failure.reason;
+  logger.info('Stopped');
+}

@@ -1,0 +1,3 @@
+import type { AddCommand } from './invocation.js';
+
+export const landCommands: readonly AddCommand[] = [];

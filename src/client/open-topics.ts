@@ -1,0 +1,34 @@
+import { join } from 'node:path';
+import type { Logger } from '../diagnostics/logger.js';
+import { ConfluentRegistry } from '../events/schema-registry.js';
+import { Topics } from '../events/topics.js';
+import type { EventLog } from '../log/event-log.js';
+import type { Clock } from '../time/clock.js';
+import type { Topology } from '../topology/topology-schema.js';
+
+export interface Surroundings {
+  readonly topology: Topology;
+  readonly dataFolder: string;
+  readonly clock: Clock;
+  readonly logger: Logger;
+}
+
+/** Each log's library is loaded only by a topology that uses it. */
+async function openLog({ dataFolder, clock }: Surroundings): Promise<EventLog> {
+  const { EmbeddedLog } = await import('../log/embedded/embedded-log.js');
+  return EmbeddedLog.open(join(dataFolder, 'log'), clock);
+}
+
+/** The caller closes `topics.log`. */
+export async function openTopics(surroundings: Surroundings): Promise<Topics> {
+  const { topology, clock } = surroundings;
+  const registryUrl = topology.kafka?.schemaRegistry;
+  return new Topics({
+    prefix: topology.name,
+    log: await openLog(surroundings),
+    registry: registryUrl ? new ConfluentRegistry(registryUrl, clock) : undefined,
+    zone: topology.timezone,
+    partitions: topology.partitions,
+    retentionMs: topology.logRetention,
+  });
+}

@@ -1,0 +1,54 @@
+import avsc from 'avsc';
+
+export interface LogicalType {
+  readonly logicalType: string;
+  readonly precision?: number;
+  readonly scale?: number;
+}
+
+/** One type that a field of a producer's schema may have. */
+export interface WriterType extends Partial<LogicalType> {
+  readonly name: string;
+  readonly symbols?: readonly string[];
+  /** Of a fixed type. */
+  readonly size?: number;
+}
+
+export interface WriterField {
+  readonly name: string;
+  readonly isUnion: boolean;
+  readonly branches: readonly WriterType[];
+}
+
+const logicalTypes = new WeakMap<avsc.Type, LogicalType>();
+
+/** avsc drops the logical types that it has no class for, so the hook notes them on the way. */
+export const SCHEMA_OPTIONS: Partial<avsc.ForSchemaOptions> = {
+  wrapUnions: true,
+  typeHook: (schema, options) => {
+    if (typeof schema !== 'object' || !('logicalType' in schema)) return undefined;
+    const { logicalType: _, ...plain } = schema;
+    const type = avsc.Type.forSchema(plain as avsc.Schema, options);
+    logicalTypes.set(type, schema as LogicalType);
+    return type;
+  },
+};
+
+function writerType(type: avsc.Type): WriterType {
+  const { logicalType, precision, scale } = logicalTypes.get(type) ?? {};
+  const { symbols, size, itemsType } = type as Partial<
+    avsc.types.EnumType & avsc.types.FixedType & avsc.types.ArrayType
+  >;
+  const name = itemsType?.typeName === 'string' ? 'strings' : type.typeName;
+  return { name, logicalType, precision, scale, symbols, size };
+}
+
+/** Undefined unless the schema is an Avro record. */
+export function writerFields(schema: unknown): WriterField[] | undefined {
+  if (!avsc.Type.isType(schema, 'record')) return undefined;
+  return (schema as avsc.types.RecordType).fields.map(({ name, type }) => {
+    const isUnion = avsc.Type.isType(type, 'union');
+    const types = isUnion ? (type as avsc.types.WrappedUnionType).types : [type];
+    return { name, isUnion, branches: types.map(writerType) };
+  });
+}

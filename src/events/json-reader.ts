@@ -1,0 +1,92 @@
+import { parseCell } from '../columns/cell.js';
+import type { Row } from '../columns/row.js';
+import { BadDataError } from '../diagnostics/errors.js';
+import type { TimeZone } from '../time/time-zone.js';
+import { CLOSE_OBJECT, COLON, COMMA, JsonScanner, OPEN_OBJECT } from './json-scanner.js';
+import { checkKind, type Field, inColumn, unknownColumn, type ValueKind } from './row-shape.js';
+
+const namesHash = (bytes: Buffer, start: number, end: number): number => {
+  let hash = 0;
+  for (let at = start; at < end; at++) hash = (hash * 31 + bytes[at]!) & 0x3fffffff;
+  return hash;
+};
+
+/** Reads one flat JSON object into a Row. */
+export class JsonReader {
+  readonly #fields: readonly Field[];
+  readonly #zone: TimeZone;
+  readonly #names: Buffer[];
+  /** Finds a column from the bytes of its name, with no string made. */
+  readonly #columnsByHash: Map<number, number>;
+  readonly #scanner = new JsonScanner();
+
+  constructor(fields: readonly Field[], zone: TimeZone) {
+    this.#fields = fields;
+    this.#zone = zone;
+    this.#names = fields.map(({ name }) => Buffer.from(name));
+    this.#columnsByHash = new Map(
+      this.#names.map((name, column) => [namesHash(name, 0, name.length), column]),
+    );
+  }
+
+  read(bytes: Buffer, start: number, end: number, row: Row): void {
+    const scanner = this.#scanner;
+    scanner.open(bytes, start, end);
+    scanner.expect(OPEN_OBJECT);
+    if (!scanner.take(CLOSE_OBJECT)) {
+      do {
+        const column = this.#readName();
+        scanner.expect(COLON);
+        const kind = scanner.value();
+        try {
+          if (row.has(column)) throw new BadDataError('it is given twice');
+          if (kind !== 'null') this.#setCell(column, kind, row);
+        } catch (error) {
+          throw inColumn(this.#fields[column], error);
+        }
+      } while (scanner.take(COMMA));
+      scanner.expect(CLOSE_OBJECT);
+    }
+    scanner.expectEnd();
+  }
+
+  #readName(): number {
+    const scanner = this.#scanner;
+    scanner.string();
+    const { bytes, start, end } = scanner;
+    const guess = this.#columnsByHash.get(namesHash(bytes, start, end));
+    if (guess !== undefined) {
+      const name = this.#names[guess]!;
+      let same = 0;
+      while (same < name.length && name[same] === bytes[start + same]) same++;
+      if (same === name.length && same === end - start) return guess;
+    }
+    const text = scanner.text();
+    const column = this.#fields.findIndex(({ name }) => name === text);
+    if (column < 0) throw unknownColumn(text, this.#fields);
+    return column;
+  }
+
+  #setCell(column: number, kind: ValueKind, row: Row): void {
+    const scanner = this.#scanner;
+    const field = this.#fields[column]!;
+    const type = field.type.kind;
+    const { cells } = row;
+    const from = cells.length;
+    const number = kind === 'number' ? scanner.shortNumber : Number.NaN;
+    if (kind === 'string' && type === 'string' && !scanner.escaped && !field.list) {
+      cells.copy(scanner.bytes, scanner.start, scanner.end);
+    } else if (type === 'double' && !Number.isNaN(number)) {
+      cells.double(number);
+    } else if (
+      type === 'int' ? (number | 0) === number : type === 'long' && Number.isInteger(number)
+    ) {
+      cells.varint(number);
+    } else {
+      const text = scanner.text();
+      checkKind(field, kind, text);
+      parseCell(field.type, text, this.#zone, cells);
+    }
+    row.claim(column, from);
+  }
+}

@@ -1,0 +1,197 @@
+import { NO_BYTES } from '../bytes/byte-reader.js';
+import { checkUtf8 } from '../bytes/utf8.js';
+import { BadDataError } from '../diagnostics/errors.js';
+import type { ValueKind } from './row-shape.js';
+
+const code = (character: string): number => character.charCodeAt(0);
+const QUOTE = code('"');
+const BACKSLASH = code('\\');
+const ZERO = code('0');
+const MINUS = code('-');
+const PLUS = code('+');
+const POINT = code('.');
+export const OPEN_OBJECT = code('{');
+export const CLOSE_OBJECT = code('}');
+export const COLON = code(':');
+export const COMMA = code(',');
+const OPEN_LIST = code('[');
+const CLOSE_LIST = code(']');
+const LITERALS = ['true', 'false', 'null'];
+const POWERS_OF_TEN = Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
+
+/**
+ * Finds JSON values in bytes. JSON.parse would round long numbers before a column could check
+ * them, and builds objects that nothing here needs.
+ */
+export class JsonScanner {
+  bytes: Buffer = NO_BYTES;
+  /** The last value's bytes; a string's without its quotes. */
+  start = 0;
+  end = 0;
+  /** The last string had escapes, so its bytes are not its text. */
+  escaped = false;
+  /** The last number, if its digits fit a double exactly and it had no exponent; else NaN. */
+  shortNumber = 0;
+
+  #origin = 0;
+  #at = 0;
+  #limit = 0;
+
+  open(bytes: Buffer, start: number, end: number): void {
+    this.bytes = bytes;
+    this.#origin = start;
+    this.#limit = end;
+    const hasByteOrderMark =
+      bytes[start] === 0xef && bytes.readUintBE(start, Math.min(3, end - start)) === 0xefbbbf;
+    this.#at = hasByteOrderMark ? start + 3 : start;
+  }
+
+  /** Passes over the punctuation if it comes next. */
+  take(punctuation: number): boolean {
+    if (this.#peek() !== punctuation) return false;
+    this.#at++;
+    return true;
+  }
+
+  expect(punctuation: number): void {
+    if (!this.take(punctuation)) throw this.#broken(`expected ${String.fromCharCode(punctuation)}`);
+  }
+
+  expectEnd(): void {
+    if (this.#peek() >= 0) throw this.#broken('expected the end');
+  }
+
+  value(): ValueKind | 'null' {
+    const first = this.#peek();
+    if (first === QUOTE) return this.string();
+    if (first === MINUS || (first >= ZERO && first <= ZERO + 9)) return this.#number();
+    if (first === OPEN_OBJECT || first === OPEN_LIST) return this.#nested();
+    const literal = LITERALS.find((each) => code(each) === first) ?? '';
+    this.start = this.#at;
+    this.end = Math.min(this.#at + literal.length, this.#limit);
+    this.escaped = false;
+    if (literal === '' || !this.#spells(literal)) throw this.#broken('expected a value');
+    this.#at = this.end;
+    return literal === 'null' ? 'null' : 'boolean';
+  }
+
+  string(): 'string' {
+    this.expect(QUOTE);
+    const bytes = this.bytes;
+    let at = this.#at;
+    let seenBits = 0;
+    this.escaped = false;
+    for (; at < this.#limit && bytes[at] !== QUOTE && bytes[at]! >= 0x20; at++) {
+      seenBits |= bytes[at]!;
+      if (bytes[at] === BACKSLASH) {
+        this.escaped = true;
+        at++;
+      }
+    }
+    this.start = this.#at;
+    this.end = this.#at = at;
+    if (at >= this.#limit || bytes[at] !== QUOTE) throw this.#broken('a string is not closed');
+    if (seenBits >= 0x80) checkUtf8(bytes, this.start, at);
+    this.#at++;
+    return 'string';
+  }
+
+  /** The last value's text. */
+  text(): string {
+    const raw = this.bytes.toString('utf8', this.start, this.end);
+    return this.escaped ? (this.#parse(`"${raw}"`) as string) : raw;
+  }
+
+  #spells(literal: string): boolean {
+    let index = 0;
+    while (
+      this.start + index < this.end &&
+      this.bytes[this.start + index] === literal.charCodeAt(index)
+    )
+      index++;
+    return index === literal.length;
+  }
+
+  #number(): 'number' {
+    this.start = this.#at;
+    this.escaped = false;
+    const negative = this.#takeByte(MINUS);
+    this.shortNumber = 0;
+    const wholeDigits = this.#takeByte(ZERO) ? 1 : this.#digits();
+    const fractionDigits = this.#takeByte(POINT) ? this.#digits() : 0;
+    // Both operands are exact, so the division rounds just as parsing the text would.
+    const size =
+      wholeDigits + fractionDigits <= 15
+        ? this.shortNumber / POWERS_OF_TEN[fractionDigits]!
+        : Number.NaN;
+    const hasExponent = this.#takeByte(code('e')) || this.#takeByte(code('E'));
+    if (hasExponent) {
+      if (!this.#takeByte(MINUS)) this.#takeByte(PLUS);
+      this.#digits();
+    }
+    this.shortNumber = hasExponent ? Number.NaN : negative ? -size : size;
+    this.end = this.#at;
+    return 'number';
+  }
+
+  /** Passes over one or more digits, and adds them to `shortNumber`. */
+  #digits(): number {
+    const start = this.#at;
+    let at = start;
+    let value = this.shortNumber;
+    for (; at < this.#limit; at++) {
+      const digit = this.bytes[at]! - ZERO;
+      if (digit < 0 || digit > 9) break;
+      value = value * 10 + digit;
+    }
+    if (at === start) throw this.#broken('expected a digit');
+    this.#at = at;
+    this.shortNumber = value;
+    return at - start;
+  }
+
+  #nested(): 'list' | 'object' {
+    const start = this.#at;
+    let depth = 0;
+    do {
+      const next = this.#peek();
+      if (next < 0) throw this.#broken('a bracket is not closed');
+      if (next === QUOTE) this.string();
+      else this.#at++;
+      if (next === OPEN_OBJECT || next === OPEN_LIST) depth++;
+      if (next === CLOSE_OBJECT || next === CLOSE_LIST) depth--;
+    } while (depth > 0);
+    this.start = start;
+    this.end = this.#at;
+    this.escaped = false;
+    this.#parse(this.text());
+    return this.bytes[start] === OPEN_LIST ? 'list' : 'object';
+  }
+
+  #parse(json: string): unknown {
+    try {
+      return JSON.parse(json);
+    } catch {
+      throw this.#broken('a value is malformed');
+    }
+  }
+
+  #takeByte(byte: number): boolean {
+    if (this.#at >= this.#limit || this.bytes[this.#at] !== byte) return false;
+    this.#at++;
+    return true;
+  }
+
+  /** The next byte that is not white space; -1 at the end. */
+  #peek(): number {
+    for (; this.#at < this.#limit; this.#at++) {
+      const byte = this.bytes[this.#at]!;
+      if (byte !== 0x20 && byte !== 0x0a && byte !== 0x0d && byte !== 0x09) return byte;
+    }
+    return -1;
+  }
+
+  #broken(cause: string): BadDataError {
+    return new BadDataError(`not a JSON object: ${cause} at byte ${this.#at - this.#origin + 1}`);
+  }
+}

@@ -1,0 +1,104 @@
+import type { ByteWriter } from '../bytes/byte-writer.js';
+import { cellText, isQuotedInJson, isSized } from '../columns/cell.js';
+import type { Row } from '../columns/row.js';
+import { AVRO_FRAME_BYTES } from './row-decoder.js';
+import type { Field } from './row-shape.js';
+
+export interface RowEncoder {
+  /** Appends the row as a record's value. */
+  encode(row: Row, out: ByteWriter): void;
+}
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+
+/** Appends a column's value, which the row must have, as printed JSON. */
+export function writeJsonValue(field: Field, row: Row, column: number, out: ByteWriter): void {
+  const { bytes } = row.cells;
+  const start = row.starts[column]!;
+  const end = row.ends[column]!;
+  if (field.list) {
+    out.copy(bytes, start, end);
+  } else if (field.type.kind === 'string') {
+    let at = start;
+    while (at < end && bytes[at]! >= 0x20 && bytes[at] !== QUOTE && bytes[at] !== BACKSLASH) at++;
+    if (at < end) {
+      out.utf8(JSON.stringify(bytes.toString('utf8', start, end)));
+      return;
+    }
+    out.byte(QUOTE);
+    out.copy(bytes, start, end);
+    out.byte(QUOTE);
+  } else {
+    const text = cellText(field.type, bytes, start, end);
+    const isQuoted = isQuotedInJson(field.type, text);
+    if (isQuoted) out.byte(QUOTE);
+    out.ascii(text);
+    if (isQuoted) out.byte(QUOTE);
+  }
+}
+
+export class JsonEncoder implements RowEncoder {
+  readonly #fields: readonly Field[];
+  readonly #labels: readonly Buffer[];
+  readonly #omitNulls: boolean;
+
+  constructor(fields: readonly Field[], { omitNulls = false } = {}) {
+    this.#fields = fields;
+    this.#labels = fields.map(({ name }) => Buffer.from(`,${JSON.stringify(name)}:`));
+    this.#omitNulls = omitNulls;
+  }
+
+  encode(row: Row, out: ByteWriter): void {
+    out.ascii('{');
+    let commaLength = 1;
+    for (let column = 0; column < this.#fields.length; column++) {
+      if (this.#omitNulls && !row.has(column)) continue;
+      const label = this.#labels[column]!;
+      out.copy(label, commaLength, label.length);
+      commaLength = 0;
+      if (row.has(column)) writeJsonValue(this.#fields[column]!, row, column, out);
+      else out.ascii('null');
+    }
+    out.ascii('}');
+  }
+}
+
+/** Writes the schema that `avroSchemaOf` gives for the fields, in the Confluent framing. */
+export class AvroEncoder implements RowEncoder {
+  readonly #frame = Buffer.alloc(AVRO_FRAME_BYTES);
+  readonly #layouts: readonly { optional: boolean; sized: boolean; list: boolean }[];
+
+  constructor(fields: readonly Field[], schemaId: number) {
+    this.#frame.writeInt32BE(schemaId, 1);
+    this.#layouts = fields.map(({ required, type, list = false }) => ({
+      optional: !required,
+      sized: isSized(type),
+      list,
+    }));
+  }
+
+  encode(row: Row, out: ByteWriter): void {
+    out.append(this.#frame);
+    const { bytes } = row.cells;
+    for (let column = 0; column < this.#layouts.length; column++) {
+      const { optional, sized, list } = this.#layouts[column]!;
+      const start = row.starts[column]!;
+      const end = row.ends[column]!;
+      if (optional) out.varint(start < 0 ? 0 : 1);
+      if (start < 0) continue;
+      if (list) writeAvroList(JSON.parse(bytes.toString('utf8', start, end)), out);
+      else if (sized) out.sized(bytes, start, end);
+      else out.copy(bytes, start, end);
+    }
+  }
+}
+
+function writeAvroList(items: readonly string[], out: ByteWriter): void {
+  if (items.length > 0) out.varint(items.length);
+  for (const item of items) {
+    out.varint(Buffer.byteLength(item));
+    out.utf8(item);
+  }
+  out.varint(0);
+}

@@ -1,0 +1,199 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Observable } from 'rxjs';
+import type { Clock } from '../../time/clock.js';
+import type { Parcel } from '../event-log.js';
+import {
+  type Bounds,
+  type EventLog,
+  FencedError,
+  type Job,
+  type Lease,
+  MAX_RECORD_BYTES,
+  type Reader,
+  type Saved,
+  type Step,
+  type Task,
+  type Topic,
+  type TopicSpec,
+} from '../event-log.js';
+import { type Batch, emptyBatch } from '../record-cursor.js';
+import { lockJob } from './job-lock.js';
+import { LogFile } from './log-file.js';
+import { Segments } from './segments.js';
+
+/** How often waiting readers look for other processes' appends. */
+const WATCH_MS = 25;
+const TRIM_INTERVAL_MS = 60_000;
+const STATE_PAGE_BYTES = 4 * 2 ** 20;
+
+/** The event log in one SQLite file. */
+export class EmbeddedLog implements EventLog {
+  readonly #folder: string;
+  readonly #file: LogFile;
+  readonly #segments: Segments;
+  readonly #clock: Clock;
+  #nextLook: Promise<number> | undefined;
+  #ownAppends = 0;
+  #trimmedMs = Number.NEGATIVE_INFINITY;
+
+  private constructor(folder: string, file: LogFile, clock: Clock) {
+    this.#folder = folder;
+    this.#file = file;
+    this.#segments = new Segments(file);
+    this.#clock = clock;
+  }
+
+  static async open(folder: string, clock: Clock): Promise<EmbeddedLog> {
+    return new EmbeddedLog(folder, await LogFile.open(folder, clock), clock);
+  }
+
+  async ensureTopic({ name, partitions, retentionMs, input }: TopicSpec): Promise<Topic> {
+    const file = this.#file;
+    const current = file.sql('SELECT 1 FROM topics WHERE name = ? AND retention_ms = ?');
+    if (!(await file.read(() => current.get(name, retentionMs)))) {
+      await file.write(() => {
+        const kept = file
+          .sql<{ partitions: number }>(
+            `INSERT INTO topics VALUES (?, ?, ?, ?)
+             ON CONFLICT DO UPDATE SET retention_ms = excluded.retention_ms RETURNING partitions`,
+          )
+          .get(name, partitions, retentionMs, Number(input))!;
+        for (let partition = 0; partition < kept.partitions; partition++) {
+          file.sql('INSERT OR IGNORE INTO partitions VALUES (?, ?, 0, 0, 0)').run(name, partition);
+        }
+      });
+    }
+    return (await this.findTopic(name))!;
+  }
+
+  async findTopic(name: string): Promise<Topic | undefined> {
+    const { length: partitions } = await this.#file.read(() => this.#segments.bounds(name));
+    if (partitions === 0) return undefined;
+    return { name, partitions, maxRecordBytes: MAX_RECORD_BYTES, appendTimes: true };
+  }
+
+  bounds(topic: Topic): Promise<Bounds[]> {
+    return this.#file.read(() => this.#segments.bounds(topic.name));
+  }
+
+  offsetsAt(topic: Topic, timeMs: number): Promise<number[]> {
+    return this.#file.read(() => this.#segments.offsetsAt(topic.name, timeMs));
+  }
+
+  publish(parcels: Iterable<Parcel>): Promise<void> {
+    return this.#file.write(() => this.#append(parcels));
+  }
+
+  openReader(topic: string, partition: number, start: number): Reader {
+    let offset = start;
+    let emptyAtVersion: number | undefined;
+    const poll = async (waitMs: number): Promise<Batch> => {
+      const deadlineMs = this.#clock.now() + waitMs;
+      // SQLite answers at once, so a backlog would otherwise starve timers and signals.
+      await nextTurn();
+      for (let version = await this.#version(); ; version = await this.#look()) {
+        if (version !== emptyAtVersion) {
+          const batch = await this.#file.read(() => this.#segments.read(topic, partition, offset));
+          offset = batch.nextOffset;
+          if (batch.segments.length > 0) return batch;
+          emptyAtVersion = version;
+        }
+        if (this.#clock.now() >= deadlineMs) return emptyBatch(offset, true);
+      }
+    };
+    return { poll, close: () => {} };
+  }
+
+  join(job: Job, leave: AbortSignal): Observable<Lease> {
+    return new Observable((subscriber) => {
+      subscriber.add(lockJob(this.#folder, job.name));
+      for (let partition = 0; partition < job.partitions; partition++) {
+        subscriber.next({ partition, revoked: leave, confirm: async () => {} });
+      }
+      leave.addEventListener('abort', () => subscriber.complete());
+      if (leave.aborted) subscriber.complete();
+    });
+  }
+
+  claim(job: Job, partition: number): Promise<{ task: Task; saved: Saved }> {
+    return this.#file.write(() => {
+      const { epoch } = this.#file
+        .sql<{ epoch: number }>(
+          `INSERT INTO tasks VALUES (?, ?, ?, 0, NULL)
+           ON CONFLICT DO UPDATE SET epoch = epoch + 1 RETURNING epoch`,
+        )
+        .get(job.name, partition, job.input ?? null)!;
+      const commit = (step: Step): Promise<void> =>
+        this.#file.write(() => this.#commit(job, partition, epoch, step));
+      return { task: { commit, close: () => {} }, saved: this.#saved(job, partition) };
+    });
+  }
+
+  inspect(job: Job, partition: number): Promise<Saved> {
+    return this.#file.read(() => this.#saved(job, partition));
+  }
+
+  progress(job: Job): Promise<(number | undefined)[]> {
+    return this.#file.read(() =>
+      Array.from({ length: job.partitions }, (_, partition) => this.#offset(job, partition)),
+    );
+  }
+
+  async close(): Promise<void> {
+    this.#file.close();
+  }
+
+  #append(parcels: Iterable<Parcel>): void {
+    this.#segments.append(parcels, this.#clock.now());
+    this.#ownAppends++;
+  }
+
+  #commit(job: Job, partition: number, epoch: number, { parcels, state, offset }: Step): void {
+    const file = this.#file;
+    const { changes } = file
+      .sql('UPDATE tasks SET next_offset = ? WHERE job = ? AND partition = ? AND epoch = ?')
+      .run(offset, job.name, partition, epoch);
+    if (changes === 0) throw new FencedError(`Another process has taken over ${job.name}.`);
+    this.#append(parcels);
+    if (state?.replaces) {
+      file.sql('DELETE FROM state_pages WHERE job = ? AND partition = ?').run(job.name, partition);
+    }
+    for (let at = 0; state && at < state.bytes.length; at += STATE_PAGE_BYTES) {
+      const page = state.bytes.subarray(at, at + STATE_PAGE_BYTES);
+      file.sql('INSERT INTO state_pages VALUES (NULL, ?, ?, ?)').run(job.name, partition, page);
+    }
+    if (this.#clock.now() - this.#trimmedMs >= TRIM_INTERVAL_MS) {
+      this.#trimmedMs = this.#clock.now();
+      this.#segments.trim(this.#trimmedMs);
+    }
+  }
+
+  #offset(job: Job, partition: number): number | undefined {
+    const select = 'SELECT next_offset FROM tasks WHERE job = ? AND partition = ?';
+    return this.#file.sql<number | null>(select).pluck().get(job.name, partition) ?? undefined;
+  }
+
+  #saved(job: Job, partition: number): Saved {
+    const pages = this.#file
+      .sql<Buffer>('SELECT bytes FROM state_pages WHERE job = ? AND partition = ? ORDER BY id')
+      .pluck()
+      .all(job.name, partition);
+    return { offset: this.#offset(job, partition), state: Buffer.concat(pages) };
+  }
+
+  /** Rises whenever any process has written. SQLite's own counter leaves out this connection. */
+  #version(): Promise<number> {
+    return this.#file.read(
+      () => this.#file.sql<number>('PRAGMA data_version').pluck().get()! + this.#ownAppends,
+    );
+  }
+
+  /** The version a moment from now. All waiting readers share one timer. */
+  #look(): Promise<number> {
+    this.#nextLook ??= this.#clock.sleep(WATCH_MS).then(() => {
+      this.#nextLook = undefined;
+      return this.#version();
+    });
+    return this.#nextLook;
+  }
+}

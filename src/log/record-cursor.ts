@@ -1,0 +1,133 @@
+import { ByteReader, NO_BYTES } from '../bytes/byte-reader.js';
+
+/** Records that were appended together, in a parcel's layout. */
+export interface Segment {
+  readonly records: Buffer;
+  readonly baseOffset: number;
+  readonly timeMs: number;
+  /** Whether `timeMs` is the log's time for all records, or the base of their producer's times. */
+  readonly appendTime: boolean;
+  /** Why the segment's records can't be had. */
+  readonly fault?: string;
+}
+
+export interface Batch {
+  readonly segments: readonly Segment[];
+  /** The offset that was asked for. The first segment may start before it. */
+  readonly offset: number;
+  readonly nextOffset: number;
+  /** No more committed records were waiting. */
+  readonly caughtUp: boolean;
+}
+
+export const emptyBatch = (offset: number, caughtUp: boolean): Batch => ({
+  segments: [],
+  offset,
+  nextOffset: offset,
+  caughtUp,
+});
+
+export const faultSegment = (baseOffset: number, fault: string): Segment => ({
+  records: NO_BYTES,
+  baseOffset,
+  timeMs: 0,
+  appendTime: true,
+  fault,
+});
+
+export function lostBatch(offset: number, start: number): Batch {
+  const fault = `offsets ${offset} to ${start - 1} were removed by retention before they were read`;
+  return { segments: [faultSegment(offset, fault)], offset, nextOffset: start, caughtUp: false };
+}
+
+/** Walks a batch's records without copying them. Its fields describe the current one. */
+export class RecordCursor {
+  bytes: Buffer = NO_BYTES;
+  offset = 0;
+  timeMs = 0;
+  /** Where the value lies in `bytes`; -1 for a tombstone. */
+  valueStart = -1;
+  valueEnd = -1;
+  headerCount = 0;
+  fault: string | undefined;
+
+  readonly #batch: Batch;
+  readonly #endOffset: number;
+  readonly #reader = new ByteReader();
+  #segment: Segment | undefined;
+  #nextSegment = 0;
+  #keyStart = -1;
+  #keyEnd = -1;
+  #headersStart = 0;
+
+  constructor(batch: Batch, endOffset = batch.nextOffset) {
+    this.#batch = batch;
+    this.#endOffset = endOffset;
+  }
+
+  next(): boolean {
+    const reader = this.#reader;
+    do {
+      if (reader.at < reader.end) this.#readRecord();
+      else if (!this.#enterSegment()) return false;
+    } while (this.offset < this.#batch.offset);
+    return this.offset < this.#endOffset;
+  }
+
+  key(): Buffer | null {
+    return this.#keyStart < 0 ? null : this.bytes.subarray(this.#keyStart, this.#keyEnd);
+  }
+
+  value(): Buffer | null {
+    return this.valueStart < 0 ? null : this.bytes.subarray(this.valueStart, this.valueEnd);
+  }
+
+  /** The value of the first header with this name. */
+  header(name: Buffer): Buffer | undefined {
+    if (this.headerCount === 0) return undefined;
+    const reader = new ByteReader().open(this.bytes, this.#headersStart, this.#reader.at);
+    for (let index = 0; index < this.headerCount; index++) {
+      const nameStart = reader.skip(reader.varint());
+      const found = name.every((byte, at) => this.bytes[nameStart + at] === byte);
+      const nameLength = reader.at - nameStart;
+      const start = reader.skip(Math.max(reader.varint(), 0));
+      if (found && nameLength === name.length) return this.bytes.subarray(start, reader.at);
+    }
+    return undefined;
+  }
+
+  #enterSegment(): boolean {
+    const segment = this.#batch.segments[this.#nextSegment++];
+    if (!segment) return false;
+    this.#segment = segment;
+    this.bytes = segment.records;
+    this.fault = segment.fault;
+    this.timeMs = segment.timeMs;
+    this.#reader.open(segment.records);
+    this.#keyStart = this.valueStart = -1;
+    this.headerCount = 0;
+    // A fault stands for a record. Otherwise the offset makes `next` read on.
+    this.offset = segment.fault ? Math.max(segment.baseOffset, this.#batch.offset) : -1;
+    return true;
+  }
+
+  #readRecord(): void {
+    const reader = this.#reader;
+    const segment = this.#segment!;
+    const start = reader.skip(reader.varint());
+    const end = reader.at;
+    reader.at = start + 1; // attributes
+    const timeDeltaMs = reader.long();
+    if (!segment.appendTime) this.timeMs = segment.timeMs + Number(timeDeltaMs);
+    this.offset = segment.baseOffset + reader.varint();
+    const keyLength = reader.varint();
+    this.#keyStart = keyLength < 0 ? -1 : reader.skip(keyLength);
+    this.#keyEnd = reader.at;
+    const valueLength = reader.varint();
+    this.valueStart = valueLength < 0 ? -1 : reader.skip(valueLength);
+    this.valueEnd = reader.at;
+    this.headerCount = reader.varint();
+    this.#headersStart = reader.at;
+    reader.at = end;
+  }
+}

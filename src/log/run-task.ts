@@ -1,0 +1,96 @@
+import { concatMap, concatWith, defer, EMPTY, filter, type Observable, of, repeat } from 'rxjs';
+import type { Clock } from '../time/clock.js';
+import type { Reader, StateChange, Task } from './event-log.js';
+import type { Outbox } from './outbox.js';
+import type { Batch } from './record-cursor.js';
+
+/** What a job does with one partition. Its calls never overlap. */
+export interface Processor {
+  /** Committed together with the offset after the last applied batch. */
+  readonly outbox: Outbox;
+  /** Also gets batches without records, several times a second. A rejection drops the task. */
+  apply(batch: Batch): Promise<void>;
+  /** What changed since the last call. */
+  takeState?(): StateChange | undefined;
+}
+
+export interface TaskRun {
+  readonly task: Task;
+  readonly reader: Reader;
+  readonly processor: Processor;
+  readonly offset: number;
+  readonly commitIntervalMs: number;
+  readonly clock: Clock;
+  /** Commits what has been applied, then completes. */
+  readonly stop: AbortSignal;
+}
+
+const IDLE_POLL_MS = 200;
+/** With no backlog a commit comes sooner than the interval, but not so often that brokers suffer. */
+const CAUGHT_UP_COMMIT_MS = 20;
+const MAX_STEP_BYTES = 16 * 2 ** 20;
+
+/** Lets one commit run while the next step is built, and no more than one. */
+class OverlappedCommits {
+  readonly #run: TaskRun;
+  #inFlight: Promise<void> = Promise.resolve();
+  #failed = false;
+  #lastStartMs = Number.NEGATIVE_INFINITY;
+  /** Unset at first, so that even an idle task shows its progress. */
+  #committedOffset: number | undefined;
+  #offset: number;
+  #caughtUp = true;
+
+  constructor(run: TaskRun) {
+    this.#run = run;
+    this.#offset = run.offset;
+  }
+
+  /** How long a poll may wait before a commit is due. */
+  get patienceMs(): number {
+    if (this.#failed) return 0;
+    const { processor, commitIntervalMs, clock } = this.#run;
+    const waitingBytes = processor.outbox.sizeBytes;
+    if (waitingBytes === 0 && this.#offset === this.#committedOffset) return IDLE_POLL_MS;
+    if (waitingBytes >= MAX_STEP_BYTES) return 0;
+    const intervalMs = Math.min(commitIntervalMs, this.#caughtUp ? CAUGHT_UP_COMMIT_MS : Infinity);
+    const remainingMs = intervalMs - Math.abs(clock.now() - this.#lastStartMs);
+    return Math.max(0, Math.min(remainingMs, IDLE_POLL_MS));
+  }
+
+  applied(batch: Batch): void {
+    this.#offset = batch.nextOffset;
+    this.#caughtUp = batch.caughtUp;
+  }
+
+  /** Resolves once the commit before has ended and this one has begun. */
+  async start(): Promise<void> {
+    await this.#inFlight;
+    const { task, processor, clock } = this.#run;
+    const parcels = processor.outbox.take();
+    if (parcels.length === 0 && this.#offset === this.#committedOffset) return;
+    this.#lastStartMs = clock.now();
+    this.#committedOffset = this.#offset;
+    this.#inFlight = task.commit({ parcels, state: processor.takeState?.(), offset: this.#offset });
+    this.#inFlight.catch(() => {
+      this.#failed = true;
+    });
+  }
+
+  async finish(): Promise<void> {
+    await this.start();
+    await this.#inFlight;
+  }
+}
+
+/** Polls, applies and commits. It polls again only when there is room, so two steps are the most in memory. */
+export function runTask(run: TaskRun): Observable<void> {
+  const commits = new OverlappedCommits(run);
+  return defer(() => run.reader.poll(commits.patienceMs)).pipe(
+    concatMap((batch) => run.processor.apply(batch).then(() => commits.applied(batch))),
+    filter(() => commits.patienceMs === 0),
+    concatMap(() => commits.start()),
+    repeat({ delay: () => (run.stop.aborted ? EMPTY : of(0)) }),
+    concatWith(defer(() => commits.finish())),
+  );
+}

@@ -1,0 +1,183 @@
+import type { Row } from '../columns/row.js';
+import { Records } from './records.js';
+import type { ExpiryReason, MonitorRules } from './rules.js';
+import { KEPT, RIDING, type ValueStore, WAITING } from './value-store.js';
+
+/** Gets a monitor's results. A row is valid only during the call. */
+export interface Emitter {
+  tuple(row: Row): void;
+  /** `missing` names the watched columns that the key had no value for in time. */
+  expired(row: Row, missing: string[], reason: ExpiryReason): void;
+}
+
+export interface Counts {
+  tuples: number;
+  expired: number;
+  replaced: number;
+}
+
+const EVER = Number.POSITIVE_INFINITY;
+const NEVER = Number.NEGATIVE_INFINITY;
+
+/** One monitor's rules, on one partition. It has no I/O and no clock: the same writes give the same results. */
+export class Correlator {
+  readonly rules: MonitorRules;
+  readonly records: Records;
+  readonly counts: Counts = { tuples: 0, expired: 0, replaced: 0 };
+  readonly #store: ValueStore;
+  readonly #watched: readonly number[];
+  readonly #emitter: Emitter;
+
+  constructor(rules: MonitorRules, emitter: Emitter) {
+    this.rules = rules;
+    this.records = new Records(rules);
+    this.#store = this.records.store;
+    this.#watched = this.records.roles.watched;
+    this.#emitter = emitter;
+  }
+
+  /** When `expire` will next have work; Infinity if never. */
+  get nextExpiryMs(): number {
+    const { oldest } = this.#store;
+    return oldest === 0 ? EVER : this.#store.timeMs(oldest) + this.rules.lifetimeMs;
+  }
+
+  /** Applies a write, which must have its key columns. Offsets must rise from write to write. */
+  write(write: Row, offset: number, timeMs: number): void {
+    const { records, rules } = this;
+    const store = this.#store;
+    const record = records.open(write);
+    const { cells, starts, ends } = write;
+
+    let hasWatched = false;
+    for (const column of this.#watched) {
+      if (starts[column]! < 0) continue;
+      hasWatched = true;
+      if (store.queueLength(record, column) > 0) this.#makeRoom(record, column);
+      store.add(
+        record,
+        column,
+        WAITING,
+        cells.bytes,
+        starts[column]!,
+        ends[column]!,
+        offset,
+        timeMs,
+      );
+    }
+    for (const column of records.roles.unwatched) {
+      if (starts[column]! < 0) continue;
+      if (!hasWatched) records.removeHead(record, column);
+      const role = hasWatched ? RIDING : WAITING;
+      store.add(record, column, role, cells.bytes, starts[column]!, ends[column]!, offset, timeMs);
+    }
+
+    if (hasWatched) this.emitReady(record);
+    else if (this.#watched.length === 0) this.#emitUnwatched(record, timeMs);
+    records.closeIfEmpty(record);
+    while (store.keys.size > rules.maxPending) this.#evictOldestKey('maxPending');
+    while (store.heap.usedBytes > rules.maxBytes) this.#evictOldestKey('maxBytes');
+  }
+
+  /** Lets go of what has waited for its lifetime. No write from before this time may still come. */
+  expire(nowMs: number): void {
+    const store = this.#store;
+    while (this.nextExpiryMs <= nowMs) {
+      const record = store.record(store.oldest);
+      this.#expireOldest(record, store.timeMs(store.oldest), nowMs);
+      this.records.closeIfEmpty(record);
+    }
+  }
+
+  /** Emits while every watched column has a value and one of them is new. */
+  emitReady(record: number): void {
+    const store = this.#store;
+    for (;;) {
+      for (const column of this.#watched) if (store.queueLength(record, column) === 0) return;
+      let newestMs = NEVER;
+      let hasNew = false;
+      for (const column of this.#watched) {
+        const head = store.head(record, column);
+        hasNew ||= store.role(head) === WAITING;
+        newestMs = Math.max(newestMs, store.timeMs(head));
+      }
+      if (!hasNew) return;
+      if (!this.#expireStale(record, newestMs)) this.#emitTuple(record);
+    }
+  }
+
+  /** The watched columns that a key has no value for from before a time. */
+  missing(record: number, beforeMs = EVER): string[] {
+    const store = this.#store;
+    return this.#watched.flatMap((column) => {
+      const head = store.head(record, column);
+      return head !== 0 && store.timeMs(head) < beforeMs ? [] : [this.rules.columns[column]!.name];
+    });
+  }
+
+  #makeRoom(record: number, column: number): void {
+    const isKept = this.#store.role(this.#store.head(record, column)) === KEPT;
+    if (isKept || this.rules.onRepeat === 'replace') {
+      if (!isKept) this.counts.replaced++;
+      this.records.removeHead(record, column);
+      return;
+    }
+    while (this.#store.queueLength(record, column) >= this.rules.maxQueue) {
+      this.records.gather(record, EVER, column);
+      this.#emitExpired(record, NEVER, this.missing(record), 'maxQueue');
+    }
+  }
+
+  #emitUnwatched(record: number, timeMs: number): void {
+    while (this.#expireStale(record, timeMs));
+    this.#emitTuple(record);
+  }
+
+  #emitTuple(record: number): void {
+    const { records } = this;
+    records.gather(record, EVER);
+    if (this.rules.deleteOnGet) records.deleteGathered(record, EVER);
+    else records.keepGathered(record);
+    this.counts.tuples++;
+    this.#emitter.tuple(records.row);
+  }
+
+  /**
+   * During a backlog `expire` may lag far behind the writes. A value must still never join a tuple
+   * that was completed after its lifetime. Returns whether any had to leave.
+   */
+  #expireStale(record: number, completedMs: number): boolean {
+    if (this.rules.lifetimeMs === EVER) return false;
+    let oldestMs = EVER;
+    for (let column = 0; column < this.rules.columns.length; column++) {
+      const head = this.#store.head(record, column);
+      if (head !== 0) oldestMs = Math.min(oldestMs, this.#store.timeMs(head));
+    }
+    if (oldestMs + this.rules.lifetimeMs > completedMs) return false;
+    this.#expireOldest(record, oldestMs, completedMs);
+    return true;
+  }
+
+  /** A key's oldest value leaves, with those of its other columns that waited beside it and are due too. */
+  #expireOldest(record: number, oldestMs: number, nowMs: number): void {
+    const deadlineMs = oldestMs + this.rules.lifetimeMs;
+    const untilMs = Math.min(nowMs - this.rules.lifetimeMs, deadlineMs - 1);
+    this.records.gather(record, untilMs);
+    this.#emitExpired(record, untilMs, this.missing(record, deadlineMs), 'lifetime');
+  }
+
+  #evictOldestKey(reason: ExpiryReason): void {
+    const record = this.#store.record(this.#store.oldest);
+    while (!this.#store.isEmpty(record)) {
+      this.records.gather(record, EVER);
+      this.#emitExpired(record, EVER, this.missing(record), reason);
+    }
+    this.records.closeIfEmpty(record);
+  }
+
+  #emitExpired(record: number, untilMs: number, missing: string[], reason: ExpiryReason): void {
+    this.records.deleteGathered(record, untilMs);
+    this.counts.expired++;
+    this.#emitter.expired(this.records.row, missing, reason);
+  }
+}

@@ -1,0 +1,66 @@
+import { OutageError } from '../diagnostics/errors.js';
+
+const MAX_WORDS = 2 ** 29 - 2;
+const EXACT_WORDS = 128;
+
+/** Even, so that doubles stay aligned. Large blocks come in four sizes for each power of two. */
+function blockWords(words: number): number {
+  const step = words <= EXACT_WORDS ? 2 : 1 << (29 - Math.clz32(words));
+  return (words + step - 1) & -step;
+}
+
+function sizeClass(block: number): number {
+  if (block <= EXACT_WORDS) return block >> 1;
+  const power = 31 - Math.clz32(block);
+  return EXACT_WORDS / 2 + power * 4 + ((block >> (power - 2)) & 3);
+}
+
+/**
+ * Memory outside the JavaScript heap, addressed in 32-bit words. A million pending keys as objects
+ * would spend most of their time in the garbage collector. Address 0 means none.
+ */
+export class Heap {
+  words = new Int32Array(1024);
+  doubles = new Float64Array(this.words.buffer);
+  bytes: Buffer = Buffer.from(this.words.buffer);
+  usedBytes = 0;
+
+  readonly #freeLists = new Int32Array(256);
+  #top = 2;
+
+  /** The block holds old data. The three views may be new afterwards. */
+  allocate(words: number): number {
+    const block = blockWords(words);
+    this.usedBytes += block * 4;
+    const list = sizeClass(block);
+    const reused = this.#freeLists[list]!;
+    if (reused !== 0) {
+      this.#freeLists[list] = this.words[reused]!;
+      return reused;
+    }
+    const address = this.#top;
+    this.#top += block;
+    if (this.#top > this.words.length) this.#grow();
+    return address;
+  }
+
+  free(address: number, words: number): void {
+    const block = blockWords(words);
+    this.usedBytes -= block * 4;
+    const list = sizeClass(block);
+    this.words[address] = this.#freeLists[list]!;
+    this.#freeLists[list] = address;
+  }
+
+  #grow(): void {
+    // The monitor's limit is half of this, so the rest is free blocks, which a restore leaves behind.
+    if (this.#top > MAX_WORDS) throw new OutageError("A monitor's memory is fragmented.");
+    const grown = new Int32Array(Math.min(this.#top * 2, MAX_WORDS));
+    grown.set(this.words);
+    this.words = grown;
+    this.doubles = new Float64Array(grown.buffer);
+    this.bytes = Buffer.from(grown.buffer);
+  }
+}
+
+export const wordsFor = (bytes: number): number => (bytes + 3) >> 2;

@@ -1,0 +1,107 @@
+import { randomInt } from 'node:crypto';
+import { copyBytes } from '../bytes/byte-writer.js';
+import { type Heap, wordsFor } from './heap.js';
+
+// The words of an entry, after its body.
+const HASH = 0;
+const KEY_LENGTH = 1;
+const KEY = 2;
+
+/** Finds a key's entry in the heap: an open-addressed hash table over bytes. */
+export class KeyIndex {
+  size = 0;
+
+  readonly #heap: Heap;
+  readonly #bodyWords: number;
+  /** Random, so that no producer's keys always collide. No result depends on the slots' order. */
+  readonly #seed = randomInt(2 ** 31);
+  /** Pairs of hash and entry, so that a probe does not touch the heap. */
+  #slots = new Int32Array(32);
+
+  /** Each entry starts with a body of this many words, which is the caller's. */
+  constructor(heap: Heap, bodyWords: number) {
+    this.#heap = heap;
+    this.#bodyWords = bodyWords;
+  }
+
+  /** The key's entry. A new one has a body of zeros. */
+  open(key: Buffer, start: number, end: number): number {
+    const hash = this.#hash(key, start, end);
+    const slots = this.#slots;
+    const mask = slots.length - 2;
+    let slot = hash & mask;
+    for (; slots[slot + 1] !== 0; slot = (slot + 2) & mask) {
+      if (slots[slot] === hash && this.#holds(slots[slot + 1]!, key, start, end)) {
+        return slots[slot + 1]!;
+      }
+    }
+    const body = this.#bodyWords;
+    const entry = this.#heap.allocate(body + KEY + wordsFor(end - start));
+    const { words, bytes } = this.#heap;
+    for (let word = 0; word < body; word++) words[entry + word] = 0;
+    words[entry + body + HASH] = hash;
+    words[entry + body + KEY_LENGTH] = end - start;
+    copyBytes(key, start, end, bytes, this.keyStart(entry));
+    slots[slot] = hash;
+    slots[slot + 1] = entry;
+    if (++this.size * 4 > slots.length) this.#grow();
+    return entry;
+  }
+
+  remove(entry: number): void {
+    const slots = this.#slots;
+    const mask = slots.length - 2;
+    let hole = this.#heap.words[entry + this.#bodyWords + HASH]! & mask;
+    while (slots[hole + 1] !== entry) hole = (hole + 2) & mask;
+    // Entries that were pushed past the hole move back, so that no probe stops short of them.
+    for (let slot = (hole + 2) & mask; slots[slot + 1] !== 0; slot = (slot + 2) & mask) {
+      if (((slot - (slots[slot]! & mask)) & mask) < ((slot - hole) & mask)) continue;
+      slots[hole] = slots[slot]!;
+      slots[hole + 1] = slots[slot + 1]!;
+      hole = slot;
+    }
+    slots[hole + 1] = 0;
+    this.size--;
+    this.#heap.free(entry, this.#bodyWords + KEY + wordsFor(this.keyLength(entry)));
+  }
+
+  /** Where the key lies in the heap's bytes. */
+  keyStart(entry: number): number {
+    return (entry + this.#bodyWords + KEY) * 4;
+  }
+
+  keyLength(entry: number): number {
+    return this.#heap.words[entry + this.#bodyWords + KEY_LENGTH]!;
+  }
+
+  #hash(key: Buffer, start: number, end: number): number {
+    let hash = this.#seed;
+    for (let at = start; at < end; at++)
+      hash = Math.imul(hash ^ key[at]!, 0x2c1b3c6d) ^ (hash >>> 15);
+    hash = Math.imul(hash ^ (hash >>> 16), 0x297a2d39);
+    return hash ^ (hash >>> 15);
+  }
+
+  #holds(entry: number, key: Buffer, start: number, end: number): boolean {
+    if (this.keyLength(entry) !== end - start) return false;
+    const { bytes } = this.#heap;
+    const shift = this.keyStart(entry) - start;
+    let at = start;
+    while (at < end && bytes[at + shift] === key[at]) at++;
+    return at === end;
+  }
+
+  #grow(): void {
+    const old = this.#slots;
+    const slots = new Int32Array(old.length * 2);
+    const mask = slots.length - 2;
+    for (let from = 0; from < old.length; from += 2) {
+      if (old[from + 1] === 0) continue;
+      let slot = old[from]! & mask;
+      while (slots[slot + 1] !== 0) slot = (slot + 2) & mask;
+      slots[slot] = old[from]!;
+      slots[slot + 1] = old[from + 1]!;
+    }
+    this.#slots = slots;
+  }
+}

@@ -1,0 +1,164 @@
+import { ByteReader } from '../bytes/byte-reader.js';
+import { ByteWriter } from '../bytes/byte-writer.js';
+import { Row } from '../columns/row.js';
+import { type ColumnRoles, columnRoles, type MonitorRules } from './rules.js';
+import { KEPT, RIDING, ValueStore, WAITING } from './value-store.js';
+
+/** Each key's record: how values join it, and how a row is made from them and leaves it. */
+export class Records {
+  readonly store: ValueStore;
+  readonly roles: ColumnRoles;
+  /** The row that `gather` made. */
+  readonly row: Row;
+
+  readonly #key = new ByteWriter();
+  readonly #keyReader = new ByteReader();
+  /** By column, the value that `gather` chose. */
+  readonly #chosen: Int32Array;
+  /** The first riding value of each write that `gather` took from. */
+  readonly #riders: number[] = [];
+
+  constructor(rules: MonitorRules) {
+    this.store = new ValueStore(rules.columns.length);
+    this.roles = columnRoles(rules);
+    this.row = new Row(rules.columns.length);
+    this.#chosen = new Int32Array(rules.columns.length);
+  }
+
+  /** The record of a write's key. Call `closeIfEmpty` when done with it. */
+  open(write: Row): number {
+    const key = this.#key;
+    key.length = 0;
+    for (const column of this.roles.key) {
+      key.sized(write.cells.bytes, write.starts[column]!, write.ends[column]!);
+    }
+    return this.store.keys.open(key.bytes, 0, key.length);
+  }
+
+  closeIfEmpty(record: number): void {
+    if (this.store.isEmpty(record)) this.store.keys.remove(record);
+  }
+
+  /** Makes room for a newer value: removes a queue's head, and the riders that only it carried. */
+  removeHead(record: number, column: number): void {
+    const head = this.store.head(record, column);
+    if (head === 0) return;
+    const rider = this.#firstRider(head);
+    this.store.remove(head);
+    if (rider !== 0) this.#dropIfUncarried(rider);
+  }
+
+  /**
+   * Fills `row` from the heads of the queues, as far as they came at or before a time, and the newest
+   * unwatched values that apply. With `onlyColumn`, from that one head and its riders.
+   */
+  gather(record: number, untilMs: number, onlyColumn = -1): void {
+    const { store, row, roles } = this;
+    const chosen = this.#chosen;
+    this.#startRow(record);
+    if (this.#riders.length > 0) this.#riders.length = 0;
+    for (const column of roles.unwatched) {
+      chosen[column] = onlyColumn < 0 ? this.#headUntil(record, column, untilMs) : 0;
+    }
+    let lastOffset = -1;
+    for (const column of roles.watched) {
+      const value =
+        onlyColumn < 0 || onlyColumn === column ? this.#headUntil(record, column, untilMs) : 0;
+      chosen[column] = value;
+      if (value === 0) continue;
+      row.set(column, store.heap.bytes, store.cellStart(value), store.cellEnd(value));
+      if (roles.unwatched.length === 0 || store.role(value) === KEPT) continue;
+      if (store.offset(value) !== lastOffset) this.#chooseRiders(this.#firstRider(value));
+      lastOffset = store.offset(value);
+    }
+    for (const column of roles.unwatched) {
+      const value = chosen[column]!;
+      if (value !== 0)
+        row.set(column, store.heap.bytes, store.cellStart(value), store.cellEnd(value));
+    }
+  }
+
+  /** Deletes what `gather` took. Unwatched values in queues go if they came by the same time. */
+  deleteGathered(record: number, untilMs: number): void {
+    const { store, roles } = this;
+    for (const column of roles.watched) {
+      if (this.#chosen[column] !== 0) store.remove(this.#chosen[column]!);
+    }
+    for (const column of roles.unwatched) {
+      const alone = this.#headUntil(record, column, untilMs);
+      if (alone !== 0) store.remove(alone);
+    }
+    for (const rider of this.#riders) this.#dropIfUncarried(rider);
+  }
+
+  /** Keeps what `gather` took, unless a newer value waits behind it. */
+  keepGathered(record: number): void {
+    const { store, roles } = this;
+    for (const column of roles.watched) {
+      if (store.queueLength(record, column) > 1) store.remove(this.#chosen[column]!);
+      else store.keep(this.#chosen[column]!);
+    }
+    for (const column of roles.unwatched) {
+      const value = this.#chosen[column]!;
+      if (value === 0) continue;
+      const beaten = store.head(record, column);
+      if (beaten !== 0 && beaten !== value) store.remove(beaten);
+      store.keep(value);
+    }
+    for (const rider of this.#riders) this.#dropIfUncarried(rider);
+  }
+
+  #startRow(record: number): void {
+    const { store, row } = this;
+    const start = store.keys.keyStart(record);
+    const key = this.#keyReader.open(store.heap.bytes, start, start + store.keys.keyLength(record));
+    row.clear();
+    for (const column of this.roles.key) row.set(column, key.bytes, key.skip(key.varint()), key.at);
+  }
+
+  #headUntil(record: number, column: number, untilMs: number): number {
+    const head = this.store.head(record, column);
+    return head !== 0 && this.store.timeMs(head) <= untilMs ? head : 0;
+  }
+
+  /** The next value of the same write. Its watched values come first. */
+  #nextOfWrite(value: number): number {
+    const next = this.store.newer(value);
+    return next !== 0 && this.store.offset(next) === this.store.offset(value) ? next : 0;
+  }
+
+  #firstRider(value: number): number {
+    if (this.roles.unwatched.length === 0 || this.store.role(value) !== WAITING) return 0;
+    let next = this.#nextOfWrite(value);
+    while (next !== 0 && this.store.role(next) !== RIDING) next = this.#nextOfWrite(next);
+    return next;
+  }
+
+  #chooseRiders(first: number): void {
+    if (first === 0 || this.#riders.includes(first)) return;
+    this.#riders.push(first);
+    const { store } = this;
+    for (let rider = first; rider !== 0; rider = this.#nextOfWrite(rider)) {
+      const rival = this.#chosen[store.column(rider)]!;
+      const isNewest = rival === 0 || store.offset(rival) < store.offset(rider);
+      if (store.role(rider) === RIDING && isNewest) this.#chosen[store.column(rider)] = rider;
+    }
+  }
+
+  /** Riders stay while any watched value of their write still waits. */
+  #dropIfUncarried(first: number): void {
+    const { store } = this;
+    const offset = store.offset(first);
+    for (
+      let value = store.older(first);
+      value !== 0 && store.offset(value) === offset;
+      value = store.older(value)
+    ) {
+      if (store.role(value) === WAITING) return;
+    }
+    for (let rider = first, next = 0; rider !== 0; rider = next) {
+      next = this.#nextOfWrite(rider);
+      if (store.role(rider) === RIDING) store.remove(rider);
+    }
+  }
+}

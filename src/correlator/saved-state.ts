@@ -1,0 +1,111 @@
+import { ByteReader } from '../bytes/byte-reader.js';
+import { newerFormat } from '../diagnostics/errors.js';
+import type { Counts } from './correlator.js';
+import {
+  columnOfTag,
+  IS_KEPT,
+  type SavedShape,
+  STARTS_WRITE,
+  STATE_VERSION,
+} from './state-format.js';
+
+/** A value that is still held. Key and cell are places in the state's bytes. */
+export interface SavedValue {
+  id: number;
+  column: number;
+  isKept: boolean;
+  offset: number;
+  timeMs: number;
+  keyStart: number;
+  keyEnd: number;
+  cellStart: number;
+  cellEnd: number;
+}
+
+const REMOVED = 1;
+const KEPT_LATER = 2;
+
+/** One monitor's part of a saved state. */
+export class SavedMonitor {
+  readonly shape: SavedShape;
+  readonly bytes: Buffer;
+  counts: Counts = { tuples: 0, expired: 0, replaced: 0 };
+  addedValues = 0;
+  heldValues = 0;
+
+  /** By id, what later sections did to a value. */
+  #fates = new Uint8Array(1024);
+  readonly #valueStarts: number[] = [];
+
+  constructor(shape: SavedShape, bytes: Buffer) {
+    this.shape = shape;
+    this.bytes = bytes;
+  }
+
+  readSection(reader: ByteReader): void {
+    this.counts = { tuples: reader.varint(), expired: reader.varint(), replaced: reader.varint() };
+    for (let id = reader.varint(); id !== 0; id = reader.varint()) {
+      this.#fates[id]! |= REMOVED;
+      this.heldValues--;
+    }
+    for (let id = reader.varint(); id !== 0; id = reader.varint()) this.#fates[id]! |= KEPT_LATER;
+    this.#valueStarts.push(reader.at);
+    const lastId = this.#readValues(reader, this.addedValues);
+    this.heldValues += lastId - this.addedValues;
+    this.addedValues = lastId;
+    if (lastId >= this.#fates.length) {
+      const grown = new Uint8Array(lastId * 2);
+      grown.set(this.#fates);
+      this.#fates = grown;
+    }
+  }
+
+  /** In order of arrival. The visitor gets one object again and again. */
+  forEachValue(visit: (value: SavedValue) => void): void {
+    const reader = new ByteReader();
+    let lastId = 0;
+    for (const start of this.#valueStarts) {
+      lastId = this.#readValues(reader.open(this.bytes, start), lastId, visit);
+    }
+  }
+
+  #readValues(reader: ByteReader, lastId: number, visit?: (value: SavedValue) => void): number {
+    const value: SavedValue = {
+      id: lastId,
+      column: 0,
+      isKept: false,
+      offset: -1,
+      timeMs: 0,
+      keyStart: 0,
+      keyEnd: 0,
+      cellStart: 0,
+      cellEnd: 0,
+    };
+    for (let tag = reader.varint(); tag !== 0; tag = reader.varint()) {
+      if (tag & STARTS_WRITE) {
+        value.offset += reader.varint();
+        value.timeMs += reader.varint();
+        value.keyStart = reader.skip(reader.varint());
+        value.keyEnd = reader.at;
+      }
+      value.cellStart = reader.skip(reader.varint());
+      value.cellEnd = reader.at;
+      value.id++;
+      if (!visit || this.#fates[value.id]! & REMOVED) continue;
+      value.column = columnOfTag(tag);
+      value.isKept = (tag & IS_KEPT) !== 0 || this.#fates[value.id] === KEPT_LATER;
+      visit(value);
+    }
+    return value.id;
+  }
+}
+
+export function readSavedState(state: Buffer): SavedMonitor[] {
+  if (state.length === 0) return [];
+  const reader = new ByteReader().open(state);
+  if (reader.varint() !== STATE_VERSION) throw newerFormat("The monitors' state");
+  const shapes: SavedShape[] = JSON.parse(reader.sized().toString());
+  const monitors = shapes.map((shape) => new SavedMonitor(shape, state));
+  while (reader.at < reader.end) for (const monitor of monitors) monitor.readSection(reader);
+  return monitors;
+}

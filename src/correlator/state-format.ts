@@ -1,0 +1,47 @@
+/**
+ * The saved state of a table partition's monitors is a snapshot followed by changes:
+ *
+ *   state   = version, shapes as JSON, then sections; each commit adds one section for each shape
+ *   section = three counts, removed ids, 0, kept ids, 0, added values, 0
+ *   value   = tag, [offset, time, key if it starts a write], cell
+ *
+ * Numbers are varints, and a value's id is its place among those added to its monitor, from 1.
+ * Offset and time are differences from the write before in the section.
+ */
+import { typeName } from '../columns/column-type.js';
+import type { MonitorRules } from './rules.js';
+
+export const STATE_VERSION = 1;
+
+export const STARTS_WRITE = 1;
+export const IS_KEPT = 2;
+
+/** Never 0, which ends the section. */
+export const tagOf = (column: number, flags: number): number => ((column + 1) << 2) | flags;
+export const columnOfTag = (tag: number): number => (tag >> 2) - 1;
+
+/** What a monitor's saved values mean. */
+export interface SavedShape {
+  readonly name: string;
+  readonly columns: readonly (readonly [name: string, type: string])[];
+  readonly key: readonly string[];
+  readonly watch: readonly string[];
+  readonly deleteOnGet: boolean;
+  readonly onRepeat: string;
+}
+
+export const shapeOf = ({
+  name,
+  columns,
+  key,
+  watch,
+  deleteOnGet,
+  onRepeat,
+}: MonitorRules): SavedShape => ({
+  name,
+  columns: columns.map((column) => [column.name, typeName(column.type)]),
+  key,
+  watch,
+  deleteOnGet,
+  onRepeat,
+});

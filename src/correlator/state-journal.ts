@@ -1,0 +1,96 @@
+import { ByteWriter } from '../bytes/byte-writer.js';
+import type { StateChange } from '../log/event-log.js';
+import type { Correlator } from './correlator.js';
+import { IS_KEPT, STARTS_WRITE, STATE_VERSION, shapeOf, tagOf } from './state-format.js';
+import { KEPT } from './value-store.js';
+
+/** Where a journal stands, so that a restored one can be appended to. */
+export interface JournalPosition {
+  readonly sizeBytes: number;
+  /** For each monitor, how many values the journal has added. */
+  readonly addedValues: readonly number[];
+}
+
+/** A snapshot replaces a journal this many times its size, which bounds both restore time and rewriting. */
+const MAX_JOURNAL_RATIO = 3;
+const MIN_JOURNAL_BYTES = 2 ** 20;
+/** Each change is a record in the log, so even an empty one makes a restore longer. */
+const MIN_CHANGE_BYTES = 1024;
+
+/** Saves monitors' state: at each commit, only the values that came, went or were kept. */
+export class StateJournal {
+  readonly #correlators: readonly Correlator[];
+  #sizeBytes: number;
+  #addedValues: number[];
+
+  /** Without a position, the first change is a snapshot. */
+  constructor(correlators: readonly Correlator[], position?: JournalPosition) {
+    this.#correlators = correlators;
+    this.#sizeBytes = position?.sizeBytes ?? Number.POSITIVE_INFINITY;
+    this.#addedValues = [...(position?.addedValues ?? [])];
+  }
+
+  takeChange(): StateChange {
+    const snapshotBytes = this.#correlators.reduce(
+      (sum, each) => sum + each.records.store.snapshotBytes,
+      0,
+    );
+    const replaces = this.#sizeBytes > MAX_JOURNAL_RATIO * snapshotBytes + MIN_JOURNAL_BYTES;
+    const out = new ByteWriter(MIN_CHANGE_BYTES + (replaces ? snapshotBytes : 0));
+    if (replaces) {
+      const shapes = Buffer.from(
+        JSON.stringify(this.#correlators.map(({ rules }) => shapeOf(rules))),
+      );
+      out.varint(STATE_VERSION);
+      out.sized(shapes, 0, shapes.length);
+      this.#sizeBytes = 0;
+      this.#addedValues = this.#correlators.map(() => 0);
+    }
+    for (const [index, correlator] of this.#correlators.entries()) {
+      this.#addedValues[index] = writeSection(correlator, replaces, this.#addedValues[index]!, out);
+    }
+    this.#sizeBytes += Math.max(out.length, MIN_CHANGE_BYTES);
+    return { bytes: out.view(), replaces };
+  }
+}
+
+/** Returns the last id that it gave out. */
+function writeSection(
+  { counts, records: { store } }: Correlator,
+  whole: boolean,
+  lastId: number,
+  out: ByteWriter,
+): number {
+  for (const count of [counts.tuples, counts.expired, counts.replaced]) out.varint(count);
+  for (const ids of [store.removedIds, store.keptIds]) {
+    if (!whole) out.append(ids.view());
+    out.varint(0);
+    ids.length = 0;
+  }
+  const { bytes } = store.heap;
+  let id = lastId;
+  let offset = -1;
+  let timeMs = 0;
+  for (
+    let value = whole ? store.oldest : store.firstUnsaved;
+    value !== 0;
+    value = store.newer(value)
+  ) {
+    const startsWrite = store.offset(value) !== offset;
+    const flags = (startsWrite ? STARTS_WRITE : 0) | (store.role(value) === KEPT ? IS_KEPT : 0);
+    out.varint(tagOf(store.column(value), flags));
+    if (startsWrite) {
+      out.varint(store.offset(value) - offset);
+      out.varint(store.timeMs(value) - timeMs);
+      offset = store.offset(value);
+      timeMs = store.timeMs(value);
+      const keyStart = store.keys.keyStart(store.record(value));
+      out.sized(bytes, keyStart, keyStart + store.keys.keyLength(store.record(value)));
+    }
+    out.sized(bytes, store.cellStart(value), store.cellEnd(value));
+    store.setSavedId(value, ++id);
+  }
+  out.varint(0);
+  store.firstUnsaved = 0;
+  return id;
+}

@@ -1,8 +1,15 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from 'commander';
 import { codeOf, LakeweirError, UsageError } from '../diagnostics/errors.js';
+import { addInitCommand } from './init-command.js';
 import { landCommands } from './land-commands.js';
+import { addPendingCommand } from './pending-command.js';
+import { addReadCommand } from './read-command.js';
+import { addReplayCommand } from './replay-command.js';
 import { addRunCommand } from './run-command.js';
+import { addStatusCommand } from './status-command.js';
+import { addValidateCommand } from './validate-command.js';
+import { addWriteCommand } from './write-command.js';
 
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
@@ -28,7 +35,18 @@ const program = new Command('lakeweir')
   .configureHelp({ showGlobalOptions: true })
   .exitOverride();
 
-for (const addCommand of [addRunCommand, ...landCommands]) addCommand(program);
+const commands = [
+  addInitCommand,
+  addValidateCommand,
+  addRunCommand,
+  addWriteCommand,
+  addReadCommand,
+  addPendingCommand,
+  addStatusCommand,
+  addReplayCommand,
+  ...landCommands,
+];
+for (const addCommand of commands) addCommand(program);
 
 // A reader that has seen enough, such as head, is no failure.
 process.stdout.on('error', (error) => {

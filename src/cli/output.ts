@@ -25,6 +25,10 @@ export class Output {
     await this.raw(this.json ? lines : this.#table.render(lines));
   }
 
+  async pages(pages: AsyncIterable<Buffer>): Promise<void> {
+    for await (const lines of pages) await this.jsonLines(lines);
+  }
+
   async rows(rows: readonly object[]): Promise<void> {
     await this.jsonLines(Buffer.from(rows.map((row) => `${toJson(row)}\n`).join('')));
   }

@@ -1,4 +1,4 @@
-import { CLOSE_OBJECT, COLON, COMMA, JsonScanner, OPEN_OBJECT } from '../events/json-scanner.js';
+import { JsonScanner } from '../events/json-scanner.js';
 
 interface Cell {
   readonly text: string;
@@ -10,6 +10,11 @@ type TextRow = ReadonlyMap<string, Cell>;
 /** A longer cell overflows its column, so that one of them does not stretch every row. */
 const MAX_COLUMN_WIDTH = 60;
 
+const EMPTY: Cell = { text: '', isNumber: false };
+
+/** Events and statuses of different kinds have different fields, and get a table each. */
+const kindOf = (row: TextRow): string | undefined => row.get('kind')?.text;
+
 /** Control characters in data must not drive the terminal. */
 export const printable = (text: string): string =>
   text.replace(/\p{Cc}/gu, (character) =>
@@ -19,6 +24,7 @@ export const printable = (text: string): string =>
 /** Lays out JSON Lines for people. Rows come in pages, and columns only ever widen. */
 export class TextTable {
   readonly #scanner = new JsonScanner();
+  #kind: string | undefined;
   #names: string[] = [];
   #widths: number[] = [];
 
@@ -31,27 +37,33 @@ export class TextTable {
     }
     let text = '';
     for (let first = 0, last = 0; first < rows.length; first = last) {
-      const heading = [...rows[first]!.keys()].join();
-      while (last < rows.length && [...rows[last]!.keys()].join() === heading) last++;
+      while (last < rows.length && kindOf(rows[last]!) === kindOf(rows[first]!)) last++;
       text += this.#renderAlike(rows.slice(first, last));
     }
     return text;
   }
 
   #renderAlike(rows: readonly TextRow[]): string {
-    const names = [...rows[0]!.keys()];
-    const isNew = names.join() !== this.#names.join();
+    const continues =
+      kindOf(rows[0]!) === this.#kind || [...rows[0]!.keys()].join() === this.#names.join();
+    const before = continues ? this.#names : [];
+    const names = [...new Set([...before, ...rows.flatMap((row) => [...row.keys()])])];
+    const isNew = names.length > before.length;
     const gap = isNew && this.#names.length > 0 ? '\n' : '';
+    const lines = rows.map((row) => names.map((name) => row.get(name) ?? EMPTY));
+    this.#kind = kindOf(rows[0]!);
     this.#names = names;
     this.#widths = names.map((name, column) =>
-      rows.reduce(
-        (width, row) => Math.max(width, Math.min(row.get(name)!.text.length, MAX_COLUMN_WIDTH)),
+      lines.reduce(
+        (width, cells) => Math.max(width, Math.min(cells[column]!.text.length, MAX_COLUMN_WIDTH)),
         isNew ? name.length : this.#widths[column]!,
       ),
     );
-    const heading = names.map((name) => ({ ...rows[0]!.get(name)!, text: name }));
-    const lines = [...(isNew ? [heading] : []), ...rows.map((row) => [...row.values()])];
-    return gap + lines.map((cells) => this.#line(cells)).join('');
+    const heading = names.map((text, column) => ({
+      text,
+      isNumber: lines.some((cells) => cells[column]!.isNumber),
+    }));
+    return gap + [...(isNew ? [heading] : []), ...lines].map((cells) => this.#line(cells)).join('');
   }
 
   #line(cells: readonly Cell[]): string {
@@ -66,17 +78,13 @@ export class TextTable {
     const scanner = this.#scanner;
     const row = new Map<string, Cell>();
     scanner.open(bytes, start, end);
-    scanner.expect(OPEN_OBJECT);
-    while (!scanner.take(CLOSE_OBJECT)) {
-      scanner.string();
+    while (scanner.nextField()) {
       const name = printable(scanner.text());
-      scanner.expect(COLON);
       const kind = scanner.value();
       row.set(name, {
         text: kind === 'null' ? '' : printable(scanner.text()),
         isNumber: kind === 'number',
       });
-      scanner.take(COMMA);
     }
     return row;
   }

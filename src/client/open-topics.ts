@@ -14,7 +14,12 @@ export interface Surroundings {
 }
 
 /** Each log's library is loaded only by a topology that uses it. */
-async function openLog({ dataFolder, clock }: Surroundings): Promise<EventLog> {
+async function openLog({ topology, dataFolder, clock, logger }: Surroundings): Promise<EventLog> {
+  if (topology.kafka) {
+    const { KafkaLog } = await import('../log/kafka/kafka-log.js');
+    const { brokers, sessionTimeout: sessionTimeoutMs } = topology.kafka;
+    return new KafkaLog({ brokers, clientId: topology.name, sessionTimeoutMs, clock, logger });
+  }
   const { EmbeddedLog } = await import('../log/embedded/embedded-log.js');
   return EmbeddedLog.open(join(dataFolder, 'log'), clock);
 }

@@ -28,6 +28,22 @@ export class Row {
     this.claim(column, from);
   }
 
+  setText(column: number, text: string): void {
+    const from = this.cells.length;
+    this.cells.utf8(text);
+    this.claim(column, from);
+  }
+
+  /** Starts from a narrower row's values. */
+  copyFrom(row: Row): void {
+    this.clear();
+    this.cells.copy(row.cells.bytes, 0, row.cells.length);
+    for (let column = 0; column < row.starts.length; column++) {
+      this.starts[column] = row.starts[column]!;
+      this.ends[column] = row.ends[column]!;
+    }
+  }
+
   /** Gives a column what was appended to `cells` since their length was `from`. */
   claim(column: number, from: number): void {
     this.starts[column] = from;

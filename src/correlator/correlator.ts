@@ -72,7 +72,7 @@ export class Correlator {
       store.add(record, column, role, cells.bytes, starts[column]!, ends[column]!, offset, timeMs);
     }
 
-    if (hasWatched) this.emitReady(record);
+    if (hasWatched) this.#emitReady(record);
     else if (this.#watched.length === 0) this.#emitUnwatched(record, timeMs);
     records.closeIfEmpty(record);
     while (store.keys.size > rules.maxPending) this.#evictOldestKey('maxPending');
@@ -89,8 +89,20 @@ export class Correlator {
     }
   }
 
+  /** Emits the keys that are complete with no write to set them off, as after a change of rules. */
+  emitAllReady(): void {
+    const store = this.#store;
+    const records = new Set<number>();
+    for (let value = store.oldest; value !== 0; value = store.newer(value))
+      records.add(store.record(value));
+    for (const record of records) {
+      this.#emitReady(record);
+      this.records.closeIfEmpty(record);
+    }
+  }
+
   /** Emits while every watched column has a value and one of them is new. */
-  emitReady(record: number): void {
+  #emitReady(record: number): void {
     const store = this.#store;
     for (;;) {
       for (const column of this.#watched) if (store.queueLength(record, column) === 0) return;

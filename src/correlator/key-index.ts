@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto';
+import { equalBytes } from '../bytes/byte-reader.js';
 import { copyBytes } from '../bytes/byte-writer.js';
 import { type Heap, wordsFor } from './heap.js';
 
@@ -83,12 +84,8 @@ export class KeyIndex {
   }
 
   #holds(entry: number, key: Buffer, start: number, end: number): boolean {
-    if (this.keyLength(entry) !== end - start) return false;
-    const { bytes } = this.#heap;
-    const shift = this.keyStart(entry) - start;
-    let at = start;
-    while (at < end && bytes[at + shift] === key[at]) at++;
-    return at === end;
+    const own = this.keyStart(entry);
+    return equalBytes(key, start, end, this.#heap.bytes, own, own + this.keyLength(entry));
   }
 
   #grow(): void {

@@ -1,8 +1,9 @@
+import { equalBytes } from '../bytes/byte-reader.js';
 import { parseCell } from '../columns/cell.js';
 import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { TimeZone } from '../time/time-zone.js';
-import { CLOSE_OBJECT, COLON, COMMA, JsonScanner, OPEN_OBJECT } from './json-scanner.js';
+import { JsonScanner } from './json-scanner.js';
 import { checkKind, type Field, inColumn, unknownColumn, type ValueKind } from './row-shape.js';
 
 const namesHash = (bytes: Buffer, start: number, end: number): number => {
@@ -32,34 +33,25 @@ export class JsonReader {
   read(bytes: Buffer, start: number, end: number, row: Row): void {
     const scanner = this.#scanner;
     scanner.open(bytes, start, end);
-    scanner.expect(OPEN_OBJECT);
-    if (!scanner.take(CLOSE_OBJECT)) {
-      do {
-        const column = this.#readName();
-        scanner.expect(COLON);
-        const kind = scanner.value();
-        try {
-          if (row.has(column)) throw new BadDataError('it is given twice');
-          if (kind !== 'null') this.#setCell(column, kind, row);
-        } catch (error) {
-          throw inColumn(this.#fields[column], error);
-        }
-      } while (scanner.take(COMMA));
-      scanner.expect(CLOSE_OBJECT);
+    while (scanner.nextField()) {
+      const column = this.#namedColumn();
+      const kind = scanner.value();
+      try {
+        if (row.has(column)) throw new BadDataError('it is given twice');
+        if (kind !== 'null') this.#setCell(column, kind, row);
+      } catch (error) {
+        throw inColumn(this.#fields[column], error);
+      }
     }
-    scanner.expectEnd();
   }
 
-  #readName(): number {
+  #namedColumn(): number {
     const scanner = this.#scanner;
-    scanner.string();
     const { bytes, start, end } = scanner;
     const guess = this.#columnsByHash.get(namesHash(bytes, start, end));
     if (guess !== undefined) {
       const name = this.#names[guess]!;
-      let same = 0;
-      while (same < name.length && name[same] === bytes[start + same]) same++;
-      if (same === name.length && same === end - start) return guess;
+      if (equalBytes(bytes, start, end, name, 0, name.length)) return guess;
     }
     const text = scanner.text();
     const column = this.#fields.findIndex(({ name }) => name === text);

@@ -10,10 +10,10 @@ const ZERO = code('0');
 const MINUS = code('-');
 const PLUS = code('+');
 const POINT = code('.');
-export const OPEN_OBJECT = code('{');
-export const CLOSE_OBJECT = code('}');
-export const COLON = code(':');
-export const COMMA = code(',');
+const OPEN_OBJECT = code('{');
+const CLOSE_OBJECT = code('}');
+const COLON = code(':');
+const COMMA = code(',');
 const OPEN_LIST = code('[');
 const CLOSE_LIST = code(']');
 const LITERALS = ['true', 'false', 'null'];
@@ -25,7 +25,7 @@ const POWERS_OF_TEN = Array.from({ length: 16 }, (_, power) => Number(`1e${power
  */
 export class JsonScanner {
   bytes: Buffer = NO_BYTES;
-  /** The last value's bytes; a string's without its quotes. */
+  /** The last name's or value's bytes; a string's without its quotes. */
   start = 0;
   end = 0;
   /** The last string had escapes, so its bytes are not its text. */
@@ -36,34 +36,37 @@ export class JsonScanner {
   #origin = 0;
   #at = 0;
   #limit = 0;
+  #isFirstField = true;
 
-  open(bytes: Buffer, start: number, end: number): void {
+  /** Starts on bytes that must be one object. Returns where its brace is. */
+  open(bytes: Buffer, start: number, end: number): number {
     this.bytes = bytes;
     this.#origin = start;
     this.#limit = end;
     const hasByteOrderMark =
       bytes[start] === 0xef && bytes.readUintBE(start, Math.min(3, end - start)) === 0xefbbbf;
     this.#at = hasByteOrderMark ? start + 3 : start;
+    this.#isFirstField = true;
+    this.#expect(OPEN_OBJECT);
+    return this.#at - 1;
   }
 
-  /** Passes over the punctuation if it comes next. */
-  take(punctuation: number): boolean {
-    if (this.#peek() !== punctuation) return false;
-    this.#at++;
+  /** Finds the next field's name, after which `value` must be called. False at the object's end. */
+  nextField(): boolean {
+    if (this.#take(CLOSE_OBJECT)) {
+      if (this.#peek() >= 0) throw this.#broken('expected the end');
+      return false;
+    }
+    if (!this.#isFirstField) this.#expect(COMMA);
+    this.#isFirstField = false;
+    this.#string();
+    this.#expect(COLON);
     return true;
-  }
-
-  expect(punctuation: number): void {
-    if (!this.take(punctuation)) throw this.#broken(`expected ${String.fromCharCode(punctuation)}`);
-  }
-
-  expectEnd(): void {
-    if (this.#peek() >= 0) throw this.#broken('expected the end');
   }
 
   value(): ValueKind | 'null' {
     const first = this.#peek();
-    if (first === QUOTE) return this.string();
+    if (first === QUOTE) return this.#string();
     if (first === MINUS || (first >= ZERO && first <= ZERO + 9)) return this.#number();
     if (first === OPEN_OBJECT || first === OPEN_LIST) return this.#nested();
     const literal = LITERALS.find((each) => code(each) === first) ?? '';
@@ -75,8 +78,25 @@ export class JsonScanner {
     return literal === 'null' ? 'null' : 'boolean';
   }
 
-  string(): 'string' {
-    this.expect(QUOTE);
+  /** The last name's or value's text. */
+  text(): string {
+    const raw = this.bytes.toString('utf8', this.start, this.end);
+    return this.escaped ? (this.#parse(`"${raw}"`) as string) : raw;
+  }
+
+  #take(punctuation: number): boolean {
+    if (this.#peek() !== punctuation) return false;
+    this.#at++;
+    return true;
+  }
+
+  #expect(punctuation: number): void {
+    if (!this.#take(punctuation))
+      throw this.#broken(`expected ${String.fromCharCode(punctuation)}`);
+  }
+
+  #string(): 'string' {
+    this.#expect(QUOTE);
     const bytes = this.bytes;
     let at = this.#at;
     let seenBits = 0;
@@ -94,12 +114,6 @@ export class JsonScanner {
     if (seenBits >= 0x80) checkUtf8(bytes, this.start, at);
     this.#at++;
     return 'string';
-  }
-
-  /** The last value's text. */
-  text(): string {
-    const raw = this.bytes.toString('utf8', this.start, this.end);
-    return this.escaped ? (this.#parse(`"${raw}"`) as string) : raw;
   }
 
   #spells(literal: string): boolean {
@@ -156,7 +170,7 @@ export class JsonScanner {
     do {
       const next = this.#peek();
       if (next < 0) throw this.#broken('a bracket is not closed');
-      if (next === QUOTE) this.string();
+      if (next === QUOTE) this.#string();
       else this.#at++;
       if (next === OPEN_OBJECT || next === OPEN_LIST) depth++;
       if (next === CLOSE_OBJECT || next === CLOSE_LIST) depth--;

@@ -45,20 +45,23 @@ export class RowDecoder {
    */
   decode(bytes: Buffer, start: number, end: number, row: Row): boolean {
     if (start < 0) throw new BadDataError('the record has no value (a tombstone)');
-    row.clear();
     const id = schemaIdOf(bytes, start, end);
     if (id === undefined) {
-      this.#json.read(bytes, start, end, row);
-    } else {
-      const reader = this.#avro.get(id);
-      if (!reader) return this.#want(id);
-      reader.read(bytes, start + AVRO_FRAME_BYTES, end, row);
+      this.decodeJson(bytes, start, end, row);
+      return true;
     }
-    for (const column of this.#required) {
-      if (!row.has(column))
-        throw new BadDataError(`column ${this.#fields[column]!.name} is missing`);
-    }
+    const reader = this.#avro.get(id);
+    if (!reader) return this.#want(id);
+    row.clear();
+    reader.read(bytes, start + AVRO_FRAME_BYTES, end, row);
+    this.#checkRequired(row);
     return true;
+  }
+
+  decodeJson(bytes: Buffer, start: number, end: number, row: Row): void {
+    row.clear();
+    this.#json.read(bytes, start, end, row);
+    this.#checkRequired(row);
   }
 
   async fetchSchema(): Promise<void> {
@@ -71,6 +74,13 @@ export class RowDecoder {
   /** Call between batches, so that a schema registered since is found. */
   forgetUnknownSchemas(): void {
     this.#unusable.clear();
+  }
+
+  #checkRequired(row: Row): void {
+    for (const column of this.#required) {
+      if (!row.has(column))
+        throw new BadDataError(`column ${this.#fields[column]!.name} is missing`);
+    }
   }
 
   #want(id: number): false {

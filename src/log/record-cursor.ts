@@ -1,4 +1,4 @@
-import { ByteReader, NO_BYTES } from '../bytes/byte-reader.js';
+import { ByteReader, equalBytes, NO_BYTES } from '../bytes/byte-reader.js';
 
 /** Records that were appended together, in a parcel's layout. */
 export interface Segment {
@@ -45,20 +45,21 @@ export class RecordCursor {
   bytes: Buffer = NO_BYTES;
   offset = 0;
   timeMs = 0;
-  /** Where the value lies in `bytes`; -1 for a tombstone. */
+  /** Where the value lies in `bytes`; both -1 for a tombstone. */
   valueStart = -1;
   valueEnd = -1;
-  headerCount = 0;
   fault: string | undefined;
 
   readonly #batch: Batch;
   readonly #endOffset: number;
   readonly #reader = new ByteReader();
+  readonly #headerReader = new ByteReader();
   #segment: Segment | undefined;
   #nextSegment = 0;
   #keyStart = -1;
   #keyEnd = -1;
   #headersStart = 0;
+  #headerCount = 0;
 
   constructor(batch: Batch, endOffset = batch.nextOffset) {
     this.#batch = batch;
@@ -82,16 +83,15 @@ export class RecordCursor {
     return this.valueStart < 0 ? null : this.bytes.subarray(this.valueStart, this.valueEnd);
   }
 
-  /** The value of the first header with this name. */
-  header(name: Buffer): Buffer | undefined {
-    if (this.headerCount === 0) return undefined;
-    const reader = new ByteReader().open(this.bytes, this.#headersStart, this.#reader.at);
-    for (let index = 0; index < this.headerCount; index++) {
+  /** A reader on the value of the first header with this name. Valid until the next call. */
+  header(name: Buffer): ByteReader | undefined {
+    if (this.#headerCount === 0) return undefined;
+    const reader = this.#headerReader.open(this.bytes, this.#headersStart, this.#reader.at);
+    for (let index = 0; index < this.#headerCount; index++) {
       const nameStart = reader.skip(reader.varint());
-      const found = name.every((byte, at) => this.bytes[nameStart + at] === byte);
-      const nameLength = reader.at - nameStart;
+      const found = equalBytes(this.bytes, nameStart, reader.at, name, 0, name.length);
       const start = reader.skip(Math.max(reader.varint(), 0));
-      if (found && nameLength === name.length) return this.bytes.subarray(start, reader.at);
+      if (found) return reader.open(this.bytes, start, reader.at);
     }
     return undefined;
   }
@@ -104,8 +104,8 @@ export class RecordCursor {
     this.fault = segment.fault;
     this.timeMs = segment.timeMs;
     this.#reader.open(segment.records);
-    this.#keyStart = this.valueStart = -1;
-    this.headerCount = 0;
+    this.#keyStart = this.valueStart = this.valueEnd = -1;
+    this.#headerCount = 0;
     // A fault stands for a record. Otherwise the offset makes `next` read on.
     this.offset = segment.fault ? Math.max(segment.baseOffset, this.#batch.offset) : -1;
     return true;
@@ -125,8 +125,8 @@ export class RecordCursor {
     this.#keyEnd = reader.at;
     const valueLength = reader.varint();
     this.valueStart = valueLength < 0 ? -1 : reader.skip(valueLength);
-    this.valueEnd = reader.at;
-    this.headerCount = reader.varint();
+    this.valueEnd = valueLength < 0 ? -1 : reader.at;
+    this.#headerCount = reader.varint();
     this.#headersStart = reader.at;
     reader.at = end;
   }

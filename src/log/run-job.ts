@@ -3,7 +3,7 @@ import { LakeweirError, OutageError } from '../diagnostics/errors.js';
 import type { Logger } from '../diagnostics/logger.js';
 import type { Clock } from '../time/clock.js';
 import { untilAborted } from '../time/waiting.js';
-import type { EventLog, Job, Lease, Saved, Topic } from './event-log.js';
+import type { Bounds, EventLog, Job, Lease, Saved, Topic } from './event-log.js';
 import { type Processor, runTask, type TaskRun } from './run-task.js';
 
 /** A long-running part of a worker. */
@@ -66,12 +66,14 @@ export class JobPipeline implements Pipeline {
     });
   }
 
-  async drain(stop: AbortSignal): Promise<void> {
+  async drain(stop: AbortSignal, exceptPartition?: number): Promise<void> {
     const { log, clock } = this.#settings;
     const bounds = await log.bounds(this.#input);
     while (!stop.aborted) {
       const progress = await log.progress(this.job);
-      if (bounds.every(({ end }, partition) => (progress[partition] ?? -1) >= end)) return;
+      const isDone = ({ end }: Bounds, partition: number): boolean =>
+        partition === exceptPartition || (progress[partition] ?? -1) >= end;
+      if (bounds.every(isDone)) return;
       await clock.sleep(PROGRESS_POLL_MS, stop);
     }
   }

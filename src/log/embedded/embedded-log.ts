@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Observable } from 'rxjs';
+import { LakeweirError } from '../../diagnostics/errors.js';
 import type { Clock } from '../../time/clock.js';
 import type { Parcel } from '../event-log.js';
 import {
@@ -16,8 +18,8 @@ import {
   type Topic,
   type TopicSpec,
 } from '../event-log.js';
+import { tryLock } from '../process-lock.js';
 import { type Batch, emptyBatch } from '../record-cursor.js';
-import { lockJob } from './job-lock.js';
 import { LogFile } from './log-file.js';
 import { Segments } from './segments.js';
 
@@ -106,7 +108,13 @@ export class EmbeddedLog implements EventLog {
 
   join(job: Job, leave: AbortSignal): Observable<Lease> {
     return new Observable((subscriber) => {
-      subscriber.add(lockJob(this.#folder, job.name));
+      const release = tryLock(join(this.#folder, 'locks'), job.name);
+      if (!release) {
+        throw new LakeweirError(
+          `Another worker is already running ${job.name} on ${this.#folder}. Stop it first, or use Kafka to run several.`,
+        );
+      }
+      subscriber.add(release);
       for (let partition = 0; partition < job.partitions; partition++) {
         subscriber.next({ partition, revoked: leave, confirm: async () => {} });
       }

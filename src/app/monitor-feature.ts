@@ -1,0 +1,57 @@
+import type { MonitorRules } from '../correlator/rules.js';
+import { monitorStatuses, pendingLines } from '../monitor/committed-state.js';
+import { monitorsOn, rulesOf } from '../monitor/monitor-rules.js';
+import { replay } from '../monitor/replay.js';
+import { TablePipeline } from '../monitor/table-pipeline.js';
+import { lookUp } from '../topology/look-up.js';
+import type { Table } from '../topology/monitor-schema.js';
+import type { Topology } from '../topology/topology-schema.js';
+import type { Feature } from './feature.js';
+import type { Workspace } from './workspace.js';
+
+/** A table without a monitor is not consumed, so its writes wait for one. */
+const watchedTables = (topology: Topology): (readonly [Table, MonitorRules[]])[] =>
+  [...topology.tables.values()]
+    .map((table) => [table, monitorsOn(topology, table)] as const)
+    .filter(([, monitors]) => monitors.length > 0);
+
+export function findMonitor(topology: Topology, name: string): [Table, MonitorRules] {
+  const monitor = lookUp(topology.monitors, 'monitor', name);
+  const table = topology.tables.get(monitor.table)!;
+  return [table, rulesOf(monitor, table)];
+}
+
+export const monitorFeature: Feature = {
+  async pipelines(workspace) {
+    const topics = await workspace.topics();
+    const settings = await workspace.jobSettings();
+    return Promise.all(
+      watchedTables(workspace.topology).map(([table, monitors]) =>
+        TablePipeline.create(topics, table, monitors, settings),
+      ),
+    );
+  },
+
+  async status(workspace) {
+    const topics = await workspace.topics();
+    const rows: object[] = [];
+    for (const [table, monitors] of watchedTables(workspace.topology)) {
+      const statuses = await monitorStatuses(topics, table, monitors, workspace.clock.now());
+      rows.push(...statuses.map((status) => ({ kind: 'monitor', ...status })));
+    }
+    return rows;
+  },
+};
+
+export async function* listPending(workspace: Workspace, monitor: string): AsyncGenerator<Buffer> {
+  const [table, rules] = findMonitor(workspace.topology, monitor);
+  yield* pendingLines(await workspace.topics(), table, rules, workspace.clock.now());
+}
+
+export async function* replayMonitor(
+  workspace: Workspace,
+  monitor: string,
+): AsyncGenerator<Buffer> {
+  const [table, rules] = findMonitor(workspace.topology, monitor);
+  yield* replay(await workspace.topics(), table, rules, workspace.logger);
+}

@@ -1,0 +1,24 @@
+import { counted } from '../diagnostics/wording.js';
+import { type AddCommand, withWorkspace } from './invocation.js';
+
+export const addWriteCommand: AddCommand = (program) => {
+  program
+    .command('write')
+    .description('publish JSON Lines or CSV as writes: all of it, or nothing if a line is bad')
+    .argument('<table>')
+    .argument('[file]', 'standard input by default')
+    .action((table: string, file: string | undefined) =>
+      withWorkspace(program, async (workspace, output) => {
+        const { writeFile } = await import('../app/write-file.js');
+        const writes = await writeFile(
+          workspace,
+          table,
+          file === undefined || file === '-' ? process.stdin : file,
+        );
+        await output.result(`Published ${counted(writes, 'write')} to ${table}.`, {
+          table,
+          writes,
+        });
+      }),
+    );
+};

@@ -1,0 +1,46 @@
+import { ByteWriter } from '../bytes/byte-writer.js';
+import type { Row } from '../columns/row.js';
+import { BadDataError } from '../diagnostics/errors.js';
+import { homeOf, KeyText } from '../events/key-text.js';
+import type { RowEncoder } from '../events/row-encoder.js';
+import { keyColumnsOf, type TableShape, writeShape } from '../events/table-shapes.js';
+import type { Topics } from '../events/topics.js';
+import { checkWriteSize } from '../events/write-marks.js';
+import type { Topic } from '../log/event-log.js';
+import type { Outbox } from '../log/outbox.js';
+
+/** Puts a table's writes into an outbox, each on its key's home partition. */
+export class WriteEncoder {
+  readonly #topic: Topic;
+  readonly #encoder: RowEncoder;
+  readonly #keyText: KeyText;
+  readonly #value = new ByteWriter();
+
+  private constructor(table: TableShape, topic: Topic, encoder: RowEncoder) {
+    this.#topic = topic;
+    this.#encoder = encoder;
+    this.#keyText = new KeyText(table.columns, keyColumnsOf(table));
+  }
+
+  static async create(topics: Topics, table: TableShape): Promise<WriteEncoder> {
+    const name = `writes.${table.name}`;
+    const topic = await topics.ensure(name);
+    return new WriteEncoder(
+      table,
+      topic,
+      await topics.encoder(name, writeShape(table), { omitNulls: true }),
+    );
+  }
+
+  /** The row must have its key columns. Throws a BadDataError, and adds nothing, if it is too large. */
+  add(outbox: Outbox, write: Row): void {
+    const value = this.#value;
+    value.length = 0;
+    this.#encoder.encode(write, value);
+    checkWriteSize(value.length);
+    const key = this.#keyText.of(write);
+    if (!outbox.lane(this.#topic, homeOf(key, this.#topic.partitions)).add(key, value)) {
+      throw new BadDataError(`the write is more than ${this.#topic.name} takes`);
+    }
+  }
+}

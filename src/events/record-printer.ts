@@ -1,0 +1,87 @@
+import { Row } from '../columns/row.js';
+import { BadDataError } from '../diagnostics/errors.js';
+import type { RecordCursor } from '../log/record-cursor.js';
+import { AvroReader } from './avro-reader.js';
+import type { WriterField } from './avro-schema.js';
+import { avroValue } from './avro-values.js';
+import { JsonLines } from './json-lines.js';
+import { JsonScanner } from './json-scanner.js';
+import { AVRO_FRAME_BYTES, NO_REGISTRY, schemaIdOf } from './row-decoder.js';
+import { JsonEncoder } from './row-encoder.js';
+import type { Field } from './row-shape.js';
+import type { Topics } from './topics.js';
+import { markOf } from './write-marks.js';
+
+interface AvroPrinter {
+  readonly reader: AvroReader;
+  readonly encoder: JsonEncoder;
+  readonly row: Row;
+}
+
+const SPACE = 0x20;
+
+/** A producer's field as the column that holds its values. */
+function fieldOf({ name, branches }: WriterField): Field {
+  const { type, kind } = avroValue(
+    branches.find((branch) => branch.name !== 'null') ?? { name: 'null' },
+  );
+  return { name, type, list: kind === 'list' };
+}
+
+/** Prints any topic's records as JSON Lines, each by its own schema. */
+export class RecordPrinter {
+  readonly #topics: Topics;
+  readonly #lines = new JsonLines();
+  readonly #scanner = new JsonScanner();
+  readonly #avro = new Map<number, AvroPrinter | string>();
+
+  constructor(topics: Topics) {
+    this.#topics = topics;
+  }
+
+  /** Leaves out ticks and forwarded copies. A record that can't be read prints as `_unreadable`. */
+  async *print(records: RecordCursor, partition: number): AsyncGenerator<Buffer> {
+    while (records.next()) {
+      const id = schemaIdOf(records.bytes, records.valueStart, records.valueEnd);
+      if (id !== undefined && !this.#avro.has(id)) this.#avro.set(id, await this.#avroPrinter(id));
+      try {
+        if (records.fault) throw new BadDataError(records.fault);
+        if (markOf(records)) continue;
+        if (id === undefined) this.#printJson(records);
+        else this.#printAvro(records, this.#avro.get(id)!);
+      } catch (error) {
+        if (!(error instanceof BadDataError)) throw error;
+        const note = { _unreadable: error.message, _partition: partition, _offset: records.offset };
+        this.#lines.text.utf8(`${JSON.stringify(note)}\n`);
+      }
+    }
+    yield* this.#lines.take();
+  }
+
+  #printJson({ bytes, valueStart, valueEnd }: RecordCursor): void {
+    if (valueStart < 0) throw new BadDataError('the record has no value (a tombstone)');
+    const start = this.#scanner.open(bytes, valueStart, valueEnd);
+    while (this.#scanner.nextField()) this.#scanner.value();
+    const { text } = this.#lines;
+    const from = text.length;
+    text.copy(bytes, start, valueEnd);
+    // A raw line break can only be white space between values.
+    for (let at = from; at < text.length; at++) if (text.bytes[at]! < SPACE) text.bytes[at] = SPACE;
+    text.ascii('\n');
+  }
+
+  #printAvro({ bytes, valueStart, valueEnd }: RecordCursor, printer: AvroPrinter | string): void {
+    if (typeof printer === 'string') throw new BadDataError(printer);
+    printer.row.clear();
+    printer.reader.read(bytes, valueStart + AVRO_FRAME_BYTES, valueEnd, printer.row);
+    this.#lines.add(printer.encoder, printer.row);
+  }
+
+  async #avroPrinter(id: number): Promise<AvroPrinter | string> {
+    const writer = (await this.#topics.registry?.find(id)) ?? NO_REGISTRY;
+    if (typeof writer === 'string') return writer;
+    const fields = writer.map(fieldOf);
+    const reader = new AvroReader(writer, fields, this.#topics.zone);
+    return { reader, encoder: new JsonEncoder(fields), row: new Row(fields.length) };
+  }
+}

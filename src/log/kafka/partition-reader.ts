@@ -1,0 +1,83 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { LakeweirError } from '../../diagnostics/errors.js';
+import { within } from '../../time/waiting.js';
+import type { Reader } from '../event-log.js';
+import { type Batch, emptyBatch, lostBatch } from '../record-cursor.js';
+import { fetchPartition } from './fetch-request.js';
+import { errorType } from './kafka-errors.js';
+import type { Link } from './link.js';
+import { EARLIEST, listOffsets } from './offsets.js';
+import { readBatches } from './record-batch.js';
+import { Session, type SessionOptions } from './session.js';
+
+const LONG_POLL_MS = 5000;
+
+/** Reads one partition on a connection of its own, since a waiting fetch holds up all behind it. */
+export class PartitionReader implements Reader {
+  readonly #options: SessionOptions;
+  readonly #session: Session;
+  readonly #topic: string;
+  readonly #partition: number;
+  #offset: number;
+  #caughtUp = false;
+  /** One fetch runs ahead, while the caller works on the batch before it. */
+  #ahead: Promise<Batch>;
+
+  constructor(options: SessionOptions, topic: string, partition: number, offset: number) {
+    this.#options = options;
+    this.#session = new Session(options);
+    this.#topic = topic;
+    this.#partition = partition;
+    this.#offset = offset;
+    this.#ahead = this.#fetchAhead(offset, 0);
+  }
+
+  async poll(waitMs: number): Promise<Batch> {
+    const batch = await within(this.#ahead, waitMs, this.#options.clock);
+    if (!batch) return emptyBatch(this.#offset, this.#caughtUp);
+    this.#offset = batch.nextOffset;
+    this.#caughtUp = batch.caughtUp;
+    this.#ahead = this.#fetchAhead(batch.nextOffset, LONG_POLL_MS);
+    // The request is written a few promises from now, and should leave before the caller gets busy.
+    await nextTurn();
+    return batch;
+  }
+
+  close(): void {
+    this.#session.close();
+  }
+
+  #fetchAhead(offset: number, maxWaitMs: number): Promise<Batch> {
+    const fetched = this.#fetch(offset, maxWaitMs);
+    // The next poll reports a failure, and after `close` nobody needs to.
+    fetched.catch(() => {});
+    return fetched;
+  }
+
+  async #fetch(offset: number, maxWaitMs: number): Promise<Batch> {
+    const batch = await this.#session.ask((link) => this.#fetchOnce(link, offset, maxWaitMs));
+    if (batch) return batch;
+    const [start] = await listOffsets(this.#session, this.#topic, [this.#partition], EARLIEST);
+    if (offset < start!) return lostBatch(offset, start!);
+    throw new LakeweirError(
+      `${this.#topic} partition ${this.#partition} now ends before offset ${offset}, which was already read. ` +
+        'The topic was deleted or cut short.',
+    );
+  }
+
+  /** Undefined when the offset is not in the partition. */
+  async #fetchOnce(link: Link, offset: number, maxWaitMs: number): Promise<Batch | undefined> {
+    const target = { topic: this.#topic, partition: this.#partition, offset, maxWaitMs };
+    try {
+      const { bytes, aborted, stableOffset } = await fetchPartition(
+        await link.leader(target.topic, target.partition),
+        target,
+      );
+      const { segments, nextOffset } = await readBatches(bytes, offset, aborted);
+      return { segments, offset, nextOffset, caughtUp: nextOffset >= stableOffset };
+    } catch (error) {
+      if (errorType(error) === 'OFFSET_OUT_OF_RANGE') return undefined;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,123 @@
+import { Row } from '../columns/row.js';
+import { Correlator, type Emitter } from '../correlator/correlator.js';
+import { longestQueue, pendingKeys, waitingRecords } from '../correlator/pending.js';
+import { restore } from '../correlator/restore.js';
+import type { MonitorRules } from '../correlator/rules.js';
+import { JsonLines } from '../events/json-lines.js';
+import { JsonEncoder } from '../events/row-encoder.js';
+import type { Field } from '../events/row-shape.js';
+import type { Topics } from '../events/topics.js';
+import type { Table } from '../topology/monitor-schema.js';
+import { jobNameOf } from './monitor-rules.js';
+
+export interface MonitorStatus {
+  readonly monitor: string;
+  readonly table: string;
+  /** Keys with a value that has been in no tuple yet. */
+  pending: number;
+  oldestAgeMs: number;
+  longestQueue: number;
+  tuples: number;
+  expired: number;
+  replaced: number;
+  /** Offsets of the writes topic that are not yet committed. */
+  lag: number;
+}
+
+interface CommittedPartition {
+  readonly correlators: readonly Correlator[];
+  readonly lag: number;
+}
+
+/** A restore emits nothing. */
+const SILENT: Emitter = { tuple: () => {}, expired: () => {} };
+
+const PENDING_FIELDS: readonly Field[] = [
+  { name: '_missing', type: { kind: 'string' }, list: true },
+  { name: '_since', type: { kind: 'timestamp' } },
+  { name: '_age_ms', type: { kind: 'long' } },
+  { name: '_queued', type: { kind: 'int' } },
+];
+
+/** The monitors as last committed, one partition in memory at a time. No worker is disturbed. */
+async function* committedPartitions(
+  topics: Topics,
+  table: Table,
+  monitors: readonly MonitorRules[],
+): AsyncGenerator<CommittedPartition> {
+  const writes = await topics.find(`writes.${table.name}`);
+  if (!writes) return;
+  const job = { name: topics.qualified(jobNameOf(table)), partitions: writes.partitions };
+  for (const [partition, { start, end }] of (await topics.log.bounds(writes)).entries()) {
+    const { state, offset = start } = await topics.log.inspect(job, partition);
+    const correlators = monitors.map((rules) => new Correlator(rules, SILENT));
+    restore(correlators, state);
+    yield { correlators, lag: Math.max(end - offset, 0) };
+  }
+}
+
+/** A monitor's waiting keys as JSON Lines, oldest first within each partition. */
+export async function* pendingLines(
+  topics: Topics,
+  table: Table,
+  monitor: MonitorRules,
+  nowMs: number,
+): AsyncGenerator<Buffer> {
+  const width = table.columns.length;
+  const encoder = new JsonEncoder([...table.columns, ...PENDING_FIELDS]);
+  const printed = new Row(width + PENDING_FIELDS.length);
+  const lines = new JsonLines();
+  for await (const { correlators } of committedPartitions(topics, table, [monitor])) {
+    for (const { row, missing, sinceMs, queued } of pendingKeys(correlators[0]!)) {
+      printed.copyFrom(row);
+      printed.setText(width, JSON.stringify(missing));
+      for (const [index, number] of [
+        sinceMs * 1000,
+        Math.max(nowMs - sinceMs, 0),
+        queued,
+      ].entries()) {
+        const from = printed.cells.length;
+        printed.cells.varint(number);
+        printed.claim(width + 1 + index, from);
+      }
+      lines.add(encoder, printed);
+      if (lines.isFull) yield* lines.take();
+    }
+  }
+  yield* lines.take();
+}
+
+export async function monitorStatuses(
+  topics: Topics,
+  table: Table,
+  monitors: readonly MonitorRules[],
+  nowMs: number,
+): Promise<MonitorStatus[]> {
+  const nothing = {
+    pending: 0,
+    oldestAgeMs: 0,
+    longestQueue: 0,
+    tuples: 0,
+    expired: 0,
+    replaced: 0,
+    lag: 0,
+  };
+  const statuses = monitors.map(({ name }) => ({ monitor: name, table: table.name, ...nothing }));
+  for await (const { correlators, lag } of committedPartitions(topics, table, monitors)) {
+    for (const [index, correlator] of correlators.entries()) {
+      const status = statuses[index]!;
+      status.lag += lag;
+      for (const count of ['tuples', 'expired', 'replaced'] as const)
+        status[count] += correlator.counts[count];
+      for (const [record, oldest] of waitingRecords(correlator)) {
+        status.pending++;
+        status.oldestAgeMs = Math.max(
+          status.oldestAgeMs,
+          nowMs - correlator.records.store.timeMs(oldest),
+        );
+        status.longestQueue = Math.max(status.longestQueue, longestQueue(correlator, record));
+      }
+    }
+  }
+  return statuses;
+}

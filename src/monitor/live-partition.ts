@@ -1,0 +1,144 @@
+import { ByteWriter } from '../bytes/byte-writer.js';
+import type { Row } from '../columns/row.js';
+import type { MonitorRules } from '../correlator/rules.js';
+import type { StateJournal } from '../correlator/state-journal.js';
+import type { Logger } from '../diagnostics/logger.js';
+import { counted } from '../diagnostics/wording.js';
+import type { DeadLetters } from '../events/dead-letter.js';
+import { homeOf, KeyText } from '../events/key-text.js';
+import type { RowEncoder } from '../events/row-encoder.js';
+import { keyColumnsOf } from '../events/table-shapes.js';
+import { markHeader, type WriteMark } from '../events/write-marks.js';
+import type { Saved, StateChange, Topic } from '../log/event-log.js';
+import { type Lane, Outbox, type Span } from '../log/outbox.js';
+import { type Batch, RecordCursor } from '../log/record-cursor.js';
+import type { Processor } from '../log/run-task.js';
+import type { Clock } from '../time/clock.js';
+import type { ResultSink } from './result-rows.js';
+import { type PartitionPlan, type PartitionSink, TablePartition } from './table-partition.js';
+import { Ticker } from './ticker.js';
+
+export interface RowOutput {
+  readonly topic: Topic;
+  readonly encoder: RowEncoder;
+}
+
+export interface LivePlan extends PartitionPlan {
+  readonly writes: Topic;
+  /** By monitor. */
+  readonly outputs: ReadonlyMap<string, { tuples: RowOutput; expired: RowOutput }>;
+  readonly deadLetters: DeadLetters;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly awaitForwarding: () => Promise<void>;
+}
+
+const WARNING_GAP_MS = 10_000;
+
+/** A table partition whose results go to the log. */
+export class LivePartition implements Processor, PartitionSink {
+  readonly outbox: Outbox = new Outbox();
+  readonly #plan: LivePlan;
+  readonly #writeLanes: readonly Lane[];
+  readonly #partition: TablePartition;
+  readonly #journal: StateJournal;
+  readonly #ticker: Ticker;
+  readonly #value = new ByteWriter();
+  #warnedMs = Number.NEGATIVE_INFINITY;
+
+  constructor(plan: LivePlan, saved: Saved) {
+    const { writes, clock, logger, awaitForwarding } = plan;
+    this.#plan = plan;
+    this.#writeLanes = this.#lanesOf(writes);
+    this.#partition = new TablePartition(plan, this);
+    const { journal, dropped } = this.#partition.restore(saved);
+    this.#journal = journal;
+    for (const { name, heldValues } of dropped.filter((each) => each.heldValues > 0)) {
+      logger.warn(
+        { partition: plan.partition },
+        `Monitor ${name} is no longer in the topology. Dropping the ${counted(heldValues, 'value')} that it held.`,
+      );
+    }
+    const lane = this.#writeLanes[plan.partition]!;
+    this.#ticker = new Ticker({ partition: this.#partition, lane, clock, awaitForwarding });
+  }
+
+  get nextExpiryMs(): number {
+    return this.#partition.nextExpiryMs;
+  }
+
+  async apply(batch: Batch): Promise<void> {
+    await this.#partition.apply(new RecordCursor(batch));
+    this.#ticker.advance();
+  }
+
+  takeState(): StateChange {
+    return this.#journal.takeChange();
+  }
+
+  resultsOf({ name }: MonitorRules): ResultSink {
+    const { tuples, expired } = this.#plan.outputs.get(name)!;
+    return { tuple: this.#publisher(tuples), expired: this.#publisher(expired) };
+  }
+
+  forward(record: RecordCursor, key: Span | null, home: number): void {
+    const { offset, timeMs } = record;
+    const value = this.#value;
+    value.length = 0;
+    value.copy(record.bytes, record.valueStart, record.valueEnd);
+    const header = markHeader({
+      kind: 'forwarded',
+      timeMs,
+      partition: this.#plan.partition,
+      offset,
+    });
+    if (this.#writeLanes[home]!.add(key, value, header)) return;
+    this.deadLetter(record, `the write is too large to forward to partition ${home}`);
+  }
+
+  deadLetter(record: RecordCursor, reason: string): void {
+    const { deadLetters, writes, partition } = this.#plan;
+    deadLetters.addRecord(this.outbox, writes, partition, record, reason);
+    // Such a reason holds no user's value, and may mean that input was lost.
+    if (record.fault) this.#plan.logger.error({ topic: writes.name, partition }, reason);
+    this.#warnOfDeadLetters();
+  }
+
+  marked(mark: WriteMark): void {
+    if (mark.kind === 'tick') this.#ticker.sawTick();
+  }
+
+  #lanesOf(topic: Topic): Lane[] {
+    return Array.from({ length: topic.partitions }, (_, partition) =>
+      this.outbox.lane(topic, partition),
+    );
+  }
+
+  #publisher({ topic, encoder }: RowOutput): (row: Row, id: string) => void {
+    const { table, deadLetters, partition, partitions } = this.#plan;
+    const keyText = new KeyText(table.columns, keyColumnsOf(table));
+    const ownLane =
+      topic.partitions === partitions ? this.outbox.lane(topic, partition) : undefined;
+    const value = this.#value;
+    return (row, id) => {
+      const key = keyText.of(row);
+      value.length = 0;
+      encoder.encode(row, value);
+      if ((ownLane ?? this.outbox.lane(topic, homeOf(key, topic.partitions))).add(key, value))
+        return;
+      const reason = `the row has ${counted(value.length, 'byte')}, more than ${topic.name} takes`;
+      deadLetters.add(this.outbox, { _id: id, reason, key: key?.view(), value: value.view() });
+      this.#warnOfDeadLetters();
+    };
+  }
+
+  #warnOfDeadLetters(): void {
+    const { clock, logger, writes, partition } = this.#plan;
+    if (clock.now() - this.#warnedMs < WARNING_GAP_MS) return;
+    this.#warnedMs = clock.now();
+    logger.warn(
+      { topic: writes.name, partition },
+      'Records are going to dead letters. See why with "lakeweir read dead-letters".',
+    );
+  }
+}

@@ -1,0 +1,137 @@
+import { Row } from '../columns/row.js';
+import { Correlator } from '../correlator/correlator.js';
+import { type Restored, restore } from '../correlator/restore.js';
+import type { MonitorRules } from '../correlator/rules.js';
+import { BadDataError } from '../diagnostics/errors.js';
+import { homeOf, KeyText } from '../events/key-text.js';
+import type { RowDecoder } from '../events/row-decoder.js';
+import { keyColumnsOf, type TableShape, writeShape } from '../events/table-shapes.js';
+import type { Topics } from '../events/topics.js';
+import { checkWriteSize, markOf, type WriteMark } from '../events/write-marks.js';
+import type { Saved } from '../log/event-log.js';
+import type { Span } from '../log/outbox.js';
+import type { RecordCursor } from '../log/record-cursor.js';
+import { ResultRows, type ResultSink } from './result-rows.js';
+
+/** Gets all that comes of a partition's records: into the log when live, elsewhere in a replay. */
+export interface PartitionSink {
+  resultsOf(monitor: MonitorRules): ResultSink;
+  /** The record is a write whose key has another home. */
+  forward(record: RecordCursor, key: Span | null, home: number): void;
+  deadLetter(record: RecordCursor, reason: string): void;
+  /** The record was added by Lakeweir. */
+  marked(mark: WriteMark): void;
+}
+
+export interface PartitionPlan {
+  readonly topics: Topics;
+  readonly table: TableShape;
+  readonly monitors: readonly MonitorRules[];
+  readonly partition: number;
+  readonly partitions: number;
+}
+
+/** Applies one partition of a table's writes to its monitors. Live runs and replays share it. */
+export class TablePartition {
+  readonly correlators: readonly Correlator[];
+  /** The latest time that the log has given a record here. */
+  logTimeMs = 0;
+
+  readonly #partition: number;
+  readonly #partitions: number;
+  readonly #sink: PartitionSink;
+  readonly #results: readonly ResultRows[];
+  readonly #decoder: RowDecoder;
+  readonly #keyText: KeyText;
+  readonly #write: Row;
+
+  constructor(
+    { topics, table, monitors, partition, partitions }: PartitionPlan,
+    sink: PartitionSink,
+  ) {
+    const { fields } = writeShape(table);
+    this.#partition = partition;
+    this.#partitions = partitions;
+    this.#sink = sink;
+    this.#results = monitors.map(
+      (rules) => new ResultRows(rules, partition, sink.resultsOf(rules)),
+    );
+    this.correlators = monitors.map((rules, index) => new Correlator(rules, this.#results[index]!));
+    this.#decoder = topics.decoder(fields);
+    this.#keyText = new KeyText(fields, keyColumnsOf(table));
+    this.#write = new Row(fields.length);
+  }
+
+  get nextExpiryMs(): number {
+    return Math.min(...this.correlators.map((correlator) => correlator.nextExpiryMs));
+  }
+
+  /** Takes up saved state, and emits the keys that changed rules have made complete. */
+  restore({ state, offset }: Saved): Restored {
+    const restored = restore(this.correlators, state);
+    for (const correlator of restored.changed) {
+      // The counts keep these ids apart from those of another change at the same offset.
+      const { tuples, expired } = correlator.counts;
+      this.#results[this.correlators.indexOf(correlator)]!.causedBy(
+        `${offset}-c${tuples + expired}`,
+      );
+      correlator.emitAllReady();
+    }
+    return restored;
+  }
+
+  async apply(records: RecordCursor): Promise<void> {
+    this.#decoder.forgetUnknownSchemas();
+    if (!records.next()) return;
+    while (!this.#applyUntilUnknownSchema(records)) await this.#decoder.fetchSchema();
+  }
+
+  /** Starts at the cursor's current record. Returns false when it stops at one that needs a schema. */
+  #applyUntilUnknownSchema(records: RecordCursor): boolean {
+    do {
+      if (!this.#applyRecord(records)) return false;
+    } while (records.next());
+    return true;
+  }
+
+  #applyRecord(record: RecordCursor): boolean {
+    const write = this.#write;
+    let mark: WriteMark | undefined;
+    let fault = record.fault;
+    try {
+      mark = markOf(record);
+      if (fault === undefined && mark?.kind !== 'tick') {
+        checkWriteSize(record.valueEnd - record.valueStart);
+        if (!this.#decoder.decode(record.bytes, record.valueStart, record.valueEnd, write))
+          return false;
+      }
+    } catch (error) {
+      if (!(error instanceof BadDataError)) throw error;
+      fault = error.message;
+    }
+
+    const { offset } = record;
+    if (record.timeMs > this.logTimeMs) this.logTimeMs = record.timeMs;
+    for (const results of this.#results) results.causedBy(offset);
+    // With one partition nothing is ever on its way from another, so each record tells the time.
+    if (this.#partitions === 1) this.#expire(record.timeMs);
+    if (mark) this.#sink.marked(mark);
+
+    if (fault !== undefined) {
+      this.#sink.deadLetter(record, fault);
+    } else if (mark?.kind === 'tick') {
+      this.#expire(Math.min(mark.timeMs, record.timeMs));
+    } else {
+      const key = this.#partitions === 1 ? null : this.#keyText.of(write);
+      const home = homeOf(key, this.#partitions);
+      const timeMs = mark ? mark.timeMs : record.timeMs;
+      if (home !== this.#partition) this.#sink.forward(record, key, home);
+      else for (const correlator of this.correlators) correlator.write(write, offset, timeMs);
+    }
+    return true;
+  }
+
+  #expire(nowMs: number): void {
+    for (const correlator of this.correlators) correlator.expire(nowMs);
+  }
+}

@@ -1,0 +1,92 @@
+import type { Observable } from 'rxjs';
+import type { MonitorRules } from '../correlator/rules.js';
+import { LakeweirError } from '../diagnostics/errors.js';
+import type { RowShape } from '../events/row-shape.js';
+import { expiredShape, tupleShape } from '../events/table-shapes.js';
+import type { Topics } from '../events/topics.js';
+import { JobPipeline, type JobSettings, type Pipeline } from '../log/run-job.js';
+import type { Table } from '../topology/monitor-schema.js';
+import { LivePartition, type LivePlan, type RowOutput } from './live-partition.js';
+import { jobNameOf } from './monitor-rules.js';
+
+type TablePlan = Omit<LivePlan, 'partition' | 'awaitForwarding'>;
+
+const EXPIRY_POLL_MS = 20;
+
+/** Runs all of a table's monitors on its writes. */
+export class TablePipeline implements Pipeline {
+  readonly #plan: TablePlan;
+  readonly #job: JobPipeline;
+  readonly #served = new Set<LivePartition>();
+
+  private constructor(name: string, plan: TablePlan, settings: JobSettings) {
+    this.#plan = plan;
+    this.#job = new JobPipeline(name, plan.writes, settings, (partition, saved, ended) => {
+      const awaitForwarding = (): Promise<void> => this.#job.drain(ended, partition);
+      const live = new LivePartition({ ...plan, partition, awaitForwarding }, saved);
+      this.#served.add(live);
+      ended.addEventListener('abort', () => this.#served.delete(live));
+      return live;
+    });
+  }
+
+  static async create(
+    topics: Topics,
+    table: Table,
+    monitors: readonly MonitorRules[],
+    settings: JobSettings,
+  ): Promise<TablePipeline> {
+    const output = async (topic: string, shape: RowShape): Promise<RowOutput> => ({
+      topic: await topics.ensure(topic),
+      encoder: await topics.encoder(topic, shape),
+    });
+    const outputsOf = async ({ name }: MonitorRules) => {
+      const [tuples, expired] = await Promise.all([
+        output(`tuples.${name}`, tupleShape(name, table)),
+        output(`expired.${name}`, expiredShape(name, table)),
+      ]);
+      return [name, { tuples, expired }] as const;
+    };
+    const [writes, deadLetters, outputs] = await Promise.all([
+      topics.ensure(`writes.${table.name}`),
+      topics.deadLetters(),
+      Promise.all(monitors.map(outputsOf)),
+    ]);
+    if (!writes.appendTimes && monitors.some(({ lifetimeMs }) => Number.isFinite(lifetimeMs))) {
+      throw new LakeweirError(
+        `Table ${table.name} has a lifetime, but ${writes.name} carries its producers' times. ` +
+          "Set the topic's message.timestamp.type to LogAppendTime.",
+      );
+    }
+    const { clock, logger } = settings;
+    const { partitions } = writes;
+    const plan = {
+      topics,
+      table,
+      monitors,
+      writes,
+      partitions,
+      deadLetters,
+      clock,
+      logger,
+      outputs: new Map(outputs),
+    };
+    return new TablePipeline(topics.qualified(jobNameOf(table)), plan, settings);
+  }
+
+  run(stop: AbortSignal): Observable<void> {
+    return this.#job.run(stop);
+  }
+
+  async drain(stop: AbortSignal): Promise<void> {
+    const { clock } = this.#plan;
+    const startMs = clock.now();
+    await this.#job.drain(stop);
+    // The first round forwarded writes, and this one applies them.
+    await this.#job.drain(stop);
+    while (!stop.aborted && [...this.#served].some((live) => live.nextExpiryMs <= startMs)) {
+      await clock.sleep(EXPIRY_POLL_MS, stop);
+    }
+    await this.#job.drain(stop);
+  }
+}

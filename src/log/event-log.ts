@@ -110,8 +110,11 @@ export interface EventLog {
   /** Appends all parcels durably, or none. The size says how long that may take. */
   publish(parcels: Iterable<Parcel>, sizeBytes?: number): Promise<void>;
   openReader(topic: string, partition: number, offset: number): Reader;
-  /** Shares a job's partitions among the processes that join, until the signal aborts. */
-  join(job: Job, leave: AbortSignal): Observable<Lease>;
+  /**
+   * Shares a job's partitions among the processes that join, until the signal aborts.
+   * Emits after each sharing, with the partitions that this process gained, if any.
+   */
+  join(job: Job, leave: AbortSignal): Observable<Lease[]>;
   /** Fences the task's earlier owner, then reads what it committed. */
   claim(job: Job, partition: number): Promise<{ task: Task; saved: Saved }>;
   /** Reads what a task committed, without disturbing its owner. */

@@ -1,4 +1,4 @@
-import { defer, finalize, lastValueFrom, mergeMap, type Observable } from 'rxjs';
+import { defer, finalize, lastValueFrom, merge, mergeMap, type Observable } from 'rxjs';
 import { LakeweirError, OutageError } from '../diagnostics/errors.js';
 import type { Logger } from '../diagnostics/logger.js';
 import type { Clock } from '../time/clock.js';
@@ -37,6 +37,8 @@ export class JobPipeline implements Pipeline {
   readonly #input: Topic;
   readonly #settings: JobSettings;
   readonly #start: StartProcessor;
+  readonly #notRunning = new Set<Lease>();
+  #hasJoined = false;
 
   constructor(name: string, input: Topic, settings: JobSettings, start: StartProcessor) {
     this.job = { name, partitions: input.partitions, input: input.name };
@@ -53,20 +55,33 @@ export class JobPipeline implements Pipeline {
       const leaveWhenServed = (): void => {
         void Promise.allSettled(serving).then(() => leave.abort());
       };
+      const serve = (lease: Lease): Promise<void> => {
+        const served = this.#serve(lease, AbortSignal.any([stop, lease.revoked, leave.signal]));
+        serving.add(served);
+        return served.finally(() => serving.delete(served));
+      };
       if (stop.aborted) leave.abort();
       stop.addEventListener('abort', leaveWhenServed, { once: true });
       return this.#settings.log.join(this.job, leave.signal).pipe(
-        mergeMap((lease) => {
-          const served = this.#serve(lease, AbortSignal.any([stop, lease.revoked, leave.signal]));
-          serving.add(served);
-          return served.finally(() => serving.delete(served));
+        mergeMap((leases) => {
+          this.#hasJoined = true;
+          return merge(...leases.map(serve));
         }),
         finalize(() => leave.abort()),
       );
     });
   }
 
-  async drain(stop: AbortSignal, exceptPartition?: number): Promise<void> {
+  async drain(stop: AbortSignal): Promise<void> {
+    // Even with no input waiting, a restored task may have work, such as values to expire.
+    while (!stop.aborted && (!this.#hasJoined || this.#notRunning.size > 0)) {
+      await this.#settings.clock.sleep(PROGRESS_POLL_MS, stop);
+    }
+    await this.awaitProgress(stop);
+  }
+
+  /** Resolves once the job's workers have committed all that its input holds now. */
+  async awaitProgress(stop: AbortSignal, exceptPartition?: number): Promise<void> {
     const { log, clock } = this.#settings;
     const bounds = await log.bounds(this.#input);
     while (!stop.aborted) {
@@ -81,13 +96,16 @@ export class JobPipeline implements Pipeline {
   /** After an outage or a fence, starts again from what was committed. */
   async #serve(lease: Lease, stop: AbortSignal): Promise<void> {
     const { clock, logger } = this.#settings;
+    this.#notRunning.add(lease);
+    stop.addEventListener('abort', () => this.#notRunning.delete(lease));
     for (let backoffMs = 50; !stop.aborted; ) {
       const startedMs = clock.now();
       try {
-        await this.#serveOnce(lease.partition, stop);
+        await this.#serveOnce(lease, stop);
       } catch (error) {
         if (!(error instanceof OutageError)) throw error;
         if (stop.aborted) return;
+        this.#notRunning.add(lease);
         logger.warn(
           { job: this.job.name, partition: lease.partition },
           `${error.message} Retrying.`,
@@ -101,13 +119,15 @@ export class JobPipeline implements Pipeline {
     }
   }
 
-  async #serveOnce(partition: number, stop: AbortSignal): Promise<void> {
+  async #serveOnce(lease: Lease, stop: AbortSignal): Promise<void> {
+    const { partition } = lease;
     const { log, logger, clock, commitIntervalMs } = this.#settings;
     const ended = new AbortController();
     try {
       const { task, processor, offset } = await this.#claim(partition, ended.signal);
       const reader = log.openReader(this.#input.name, partition, offset);
       ended.signal.addEventListener('abort', () => reader.close());
+      this.#notRunning.delete(lease);
       logger.debug({ job: this.job.name, partition, offset }, 'Serving a partition');
       await lastValueFrom(
         runTask({ task, reader, processor, offset, commitIntervalMs, clock, stop }),

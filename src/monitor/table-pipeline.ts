@@ -22,7 +22,7 @@ export class TablePipeline implements Pipeline {
   private constructor(name: string, plan: TablePlan, settings: JobSettings) {
     this.#plan = plan;
     this.#job = new JobPipeline(name, plan.writes, settings, (partition, saved, ended) => {
-      const awaitForwarding = (): Promise<void> => this.#job.drain(ended, partition);
+      const awaitForwarding = (): Promise<void> => this.#job.awaitProgress(ended, partition);
       const live = new LivePartition({ ...plan, partition, awaitForwarding }, saved);
       this.#served.add(live);
       ended.addEventListener('abort', () => this.#served.delete(live));

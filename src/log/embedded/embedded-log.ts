@@ -106,7 +106,7 @@ export class EmbeddedLog implements EventLog {
     return { poll, close: () => {} };
   }
 
-  join(job: Job, leave: AbortSignal): Observable<Lease> {
+  join(job: Job, leave: AbortSignal): Observable<Lease[]> {
     return new Observable((subscriber) => {
       const release = tryLock(join(this.#folder, 'locks'), job.name);
       if (!release) {
@@ -115,9 +115,14 @@ export class EmbeddedLog implements EventLog {
         );
       }
       subscriber.add(release);
-      for (let partition = 0; partition < job.partitions; partition++) {
-        subscriber.next({ partition, revoked: leave, confirm: async () => {} });
-      }
+      const confirm = async (): Promise<void> => {};
+      subscriber.next(
+        Array.from({ length: job.partitions }, (_, partition) => ({
+          partition,
+          revoked: leave,
+          confirm,
+        })),
+      );
       leave.addEventListener('abort', () => subscriber.complete());
       if (leave.aborted) subscriber.complete();
     });

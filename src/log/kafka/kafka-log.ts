@@ -95,12 +95,12 @@ export class KafkaLog implements EventLog {
     return new PartitionReader(this.#options, topic, partition, offset);
   }
 
-  join(job: Job, leave: AbortSignal): Observable<Lease> {
+  join(job: Job, leave: AbortSignal): Observable<Lease[]> {
     return new Observable((subscriber) => {
       const run = async (): Promise<void> => {
         const topic = job.input ?? (await this.#stateTopic(job)).name;
         const group = { id: job.name, topic, partitions: job.partitions };
-        await new Membership(this.#options, group, (lease) => subscriber.next(lease)).run(leave);
+        await new Membership(this.#options, group, (leases) => subscriber.next(leases)).run(leave);
       };
       run().then(
         () => subscriber.complete(),

@@ -34,14 +34,14 @@ const REJOIN = ['REBALANCE_IN_PROGRESS', 'ILLEGAL_GENERATION', 'UNKNOWN_MEMBER_I
 export class Membership {
   readonly #options: MembershipOptions;
   readonly #group: Group;
-  readonly #grant: (lease: Lease) => void;
+  readonly #grant: (leases: Lease[]) => void;
   readonly #owned = new Map<number, AbortController>();
   readonly #awaitingWord: (() => void)[] = [];
   #memberId = '';
   /** Undefined while it must join. */
   #generation: number | undefined;
 
-  constructor(options: MembershipOptions, group: Group, grant: (lease: Lease) => void) {
+  constructor(options: MembershipOptions, group: Group, grant: (leases: Lease[]) => void) {
     this.#options = options;
     this.#group = group;
     this.#grant = grant;
@@ -61,7 +61,7 @@ export class Membership {
       }
     } finally {
       session.close();
-      this.#own([]);
+      for (const revoke of this.#owned.values()) revoke.abort();
       await this.#leave();
     }
   }
@@ -141,20 +141,21 @@ export class Membership {
   #own(partitions: readonly number[]): void {
     const lost = [...this.#owned.keys()].filter((partition) => !partitions.includes(partition));
     const gained = partitions.filter((partition) => !this.#owned.has(partition));
-    if (partitions.length > 0 && lost.length + gained.length > 0) {
+    if (lost.length + gained.length > 0) {
       this.#options.logger.info({ group: this.#group.id, partitions }, 'Serving partitions');
     }
     for (const partition of lost) {
       this.#owned.get(partition)!.abort();
       this.#owned.delete(partition);
     }
-    for (const partition of gained) {
-      const revoke = new AbortController();
-      this.#owned.set(partition, revoke);
-      const confirm = (): Promise<void> =>
-        new Promise((resolve) => this.#awaitingWord.push(resolve));
-      this.#grant({ partition, revoked: revoke.signal, confirm });
-    }
+    const confirm = (): Promise<void> => new Promise((resolve) => this.#awaitingWord.push(resolve));
+    this.#grant(
+      gained.map((partition) => {
+        const revoke = new AbortController();
+        this.#owned.set(partition, revoke);
+        return { partition, revoked: revoke.signal, confirm };
+      }),
+    );
   }
 
   /** Lets the others take over at once. If it fails, they do when the session times out. */

@@ -1,7 +1,9 @@
 import type { MonitorRules } from '../correlator/rules.js';
+import type { Pipeline } from '../log/run-job.js';
 import { monitorStatuses, pendingLines } from '../monitor/committed-state.js';
 import { monitorsOn, rulesOf } from '../monitor/monitor-rules.js';
 import { replay } from '../monitor/replay.js';
+import { SourcePipeline } from '../monitor/sources/source-pipeline.js';
 import { TablePipeline } from '../monitor/table-pipeline.js';
 import { lookUp } from '../topology/look-up.js';
 import type { Table } from '../topology/monitor-schema.js';
@@ -25,11 +27,18 @@ export const monitorFeature: Feature = {
   async pipelines(workspace) {
     const topics = await workspace.topics();
     const settings = await workspace.jobSettings();
-    return Promise.all(
-      watchedTables(workspace.topology).map(([table, monitors]) =>
-        TablePipeline.create(topics, table, monitors, settings),
-      ),
-    );
+    const pipelinesOf = async ([table, monitors]: readonly [Table, MonitorRules[]]): Promise<
+      Pipeline[]
+    > => {
+      const sources = await SourcePipeline.create(topics, table, settings, {
+        createsTopics: !workspace.topology.kafka,
+      });
+      return [
+        ...(sources ? [sources] : []),
+        await TablePipeline.create(topics, table, monitors, settings, sources),
+      ];
+    };
+    return (await Promise.all(watchedTables(workspace.topology).map(pipelinesOf))).flat();
   },
 
   async status(workspace) {

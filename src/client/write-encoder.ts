@@ -1,24 +1,27 @@
 import { ByteWriter } from '../bytes/byte-writer.js';
 import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
+import { KeyRounding } from '../events/key-rounding.js';
 import { homeOf, KeyText } from '../events/key-text.js';
 import type { RowEncoder } from '../events/row-encoder.js';
 import { keyColumnsOf, type TableShape, writeShape } from '../events/table-shapes.js';
 import type { Topics } from '../events/topics.js';
 import { checkWriteSize } from '../events/write-marks.js';
 import type { Topic } from '../log/event-log.js';
-import type { Outbox } from '../log/outbox.js';
+import type { Header, Outbox } from '../log/outbox.js';
 
 /** Puts a table's writes into an outbox, each on its key's home partition. */
 export class WriteEncoder {
   readonly #topic: Topic;
   readonly #encoder: RowEncoder;
   readonly #keyText: KeyText;
+  readonly #rounding: KeyRounding;
   readonly #value = new ByteWriter();
 
   private constructor(table: TableShape, topic: Topic, encoder: RowEncoder) {
     this.#topic = topic;
     this.#encoder = encoder;
+    this.#rounding = new KeyRounding(table);
     this.#keyText = new KeyText(table.columns, keyColumnsOf(table));
   }
 
@@ -33,13 +36,15 @@ export class WriteEncoder {
   }
 
   /** The row must have its key columns. Throws a BadDataError, and adds nothing, if it is too large. */
-  add(outbox: Outbox, write: Row): void {
+  add(outbox: Outbox, write: Row, header?: Header): void {
     const value = this.#value;
     value.length = 0;
     this.#encoder.encode(write, value);
     checkWriteSize(value.length);
+    // The write keeps its own time, so that a replay can round it otherwise.
+    this.#rounding.apply(write);
     const key = this.#keyText.of(write);
-    if (!outbox.lane(this.#topic, homeOf(key, this.#topic.partitions)).add(key, value)) {
+    if (!outbox.lane(this.#topic, homeOf(key, this.#topic.partitions)).add(key, value, header)) {
       throw new BadDataError(`the write is more than ${this.#topic.name} takes`);
     }
   }

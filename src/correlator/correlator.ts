@@ -19,6 +19,9 @@ export interface Counts {
 const EVER = Number.POSITIVE_INFINITY;
 const NEVER = Number.NEGATIVE_INFINITY;
 
+/** For a correlator that is only restored and looked at, or whose results mean nothing. */
+export const SILENT: Emitter = { tuple: () => {}, expired: () => {} };
+
 /** One monitor's rules, on one partition. It has no I/O and no clock: the same writes give the same results. */
 export class Correlator {
   readonly rules: MonitorRules;
@@ -159,7 +162,7 @@ export class Correlator {
    * that was completed after its lifetime. Returns whether any had to leave.
    */
   #expireStale(record: number, completedMs: number): boolean {
-    if (this.rules.lifetimeMs === EVER) return false;
+    if (this.rules.lifetimeMs === EVER || this.rules.timesMayLag) return false;
     let oldestMs = EVER;
     for (let column = 0; column < this.rules.columns.length; column++) {
       const head = this.#store.head(record, column);

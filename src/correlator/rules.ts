@@ -9,6 +9,8 @@ export interface MonitorRules {
   readonly onRepeat: 'queue' | 'replace';
   /** Infinity for no limit. */
   readonly lifetimeMs: number;
+  /** Writes' times don't tell when they were sent, so only `expire` may end a lifetime. */
+  readonly timesMayLag?: boolean;
   readonly maxPending: number;
   readonly maxQueue: number;
   /** The most memory that the held values may take. */

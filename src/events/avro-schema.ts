@@ -12,6 +12,8 @@ export interface WriterType extends Partial<LogicalType> {
   readonly symbols?: readonly string[];
   /** Of a fixed type. */
   readonly size?: number;
+  /** What a record, an array or a map holds. A function, since a schema may hold itself. */
+  readonly parts?: () => readonly WriterField[];
 }
 
 export interface WriterField {
@@ -40,15 +42,35 @@ function writerType(type: avsc.Type): WriterType {
     avsc.types.EnumType & avsc.types.FixedType & avsc.types.ArrayType
   >;
   const name = itemsType?.typeName === 'string' ? 'strings' : type.typeName;
-  return { name, logicalType, precision, scale, symbols, size };
+  const { fields, valuesType } = type as Partial<avsc.types.RecordType & avsc.types.MapType>;
+  let parts: WriterField[] | undefined;
+  const findParts = (): WriterField[] => {
+    parts ??= fields?.map((field) => writerField(field.name, field.type)) ?? [
+      writerField('', (itemsType ?? valuesType) as avsc.Type),
+    ];
+    return parts;
+  };
+  const isNested = Boolean(fields ?? itemsType ?? valuesType);
+  return {
+    name,
+    logicalType,
+    precision,
+    scale,
+    symbols,
+    size,
+    parts: isNested ? findParts : undefined,
+  };
 }
 
-/** Undefined unless the schema is an Avro record. */
+function writerField(name: string, type: avsc.Type): WriterField {
+  const isUnion = avsc.Type.isType(type, 'union');
+  const types = isUnion ? (type as avsc.types.WrappedUnionType).types : [type];
+  return { name, isUnion, branches: types.map(writerType) };
+}
+
+/** A schema that is no record has one field, `$value`. Undefined unless the schema is Avro. */
 export function writerFields(schema: unknown): WriterField[] | undefined {
-  if (!avsc.Type.isType(schema, 'record')) return undefined;
-  return (schema as avsc.types.RecordType).fields.map(({ name, type }) => {
-    const isUnion = avsc.Type.isType(type, 'union');
-    const types = isUnion ? (type as avsc.types.WrappedUnionType).types : [type];
-    return { name, isUnion, branches: types.map(writerType) };
-  });
+  if (!avsc.Type.isType(schema)) return undefined;
+  if (!avsc.Type.isType(schema, 'record')) return [writerField('$value', schema as avsc.Type)];
+  return (schema as avsc.types.RecordType).fields.map(({ name, type }) => writerField(name, type));
 }

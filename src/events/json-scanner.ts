@@ -36,32 +36,34 @@ export class JsonScanner {
   #origin = 0;
   #at = 0;
   #limit = 0;
-  #isFirstField = true;
+  #isFirst = true;
 
   /** Starts on bytes that must be one object. Returns where its brace is. */
   open(bytes: Buffer, start: number, end: number): number {
-    this.bytes = bytes;
-    this.#origin = start;
-    this.#limit = end;
-    const hasByteOrderMark =
-      bytes[start] === 0xef && bytes.readUintBE(start, Math.min(3, end - start)) === 0xefbbbf;
-    this.#at = hasByteOrderMark ? start + 3 : start;
-    this.#isFirstField = true;
+    this.#start(bytes, start, end);
     this.#expect(OPEN_OBJECT);
     return this.#at - 1;
   }
 
+  /** Starts on an object or a list, and returns whether it is a list. */
+  openNested(bytes: Buffer, start: number, end: number): boolean {
+    this.#start(bytes, start, end);
+    if (this.#take(OPEN_LIST)) return true;
+    this.#expect(OPEN_OBJECT);
+    return false;
+  }
+
   /** Finds the next field's name, after which `value` must be called. False at the object's end. */
   nextField(): boolean {
-    if (this.#take(CLOSE_OBJECT)) {
-      if (this.#peek() >= 0) throw this.#broken('expected the end');
-      return false;
-    }
-    if (!this.#isFirstField) this.#expect(COMMA);
-    this.#isFirstField = false;
+    if (!this.#nextBefore(CLOSE_OBJECT)) return false;
     this.#string();
     this.#expect(COLON);
     return true;
+  }
+
+  /** Whether the list has another item, for which `value` must be called. */
+  nextItem(): boolean {
+    return this.#nextBefore(CLOSE_LIST);
   }
 
   value(): ValueKind | 'null' {
@@ -82,6 +84,26 @@ export class JsonScanner {
   text(): string {
     const raw = this.bytes.toString('utf8', this.start, this.end);
     return this.escaped ? (this.#parse(`"${raw}"`) as string) : raw;
+  }
+
+  #start(bytes: Buffer, start: number, end: number): void {
+    this.bytes = bytes;
+    this.#origin = start;
+    this.#limit = end;
+    const hasByteOrderMark =
+      bytes[start] === 0xef && end - start > 3 && bytes.readUintBE(start, 3) === 0xefbbbf;
+    this.#at = hasByteOrderMark ? start + 3 : start;
+    this.#isFirst = true;
+  }
+
+  #nextBefore(closing: number): boolean {
+    if (this.#take(closing)) {
+      if (this.#peek() >= 0) throw this.#broken('expected the end');
+      return false;
+    }
+    if (!this.#isFirst) this.#expect(COMMA);
+    this.#isFirst = false;
+    return true;
   }
 
   #take(punctuation: number): boolean {

@@ -6,9 +6,10 @@ import type { WriterField } from './avro-schema.js';
 import { avroValue } from './avro-values.js';
 import { JsonLines } from './json-lines.js';
 import { JsonScanner } from './json-scanner.js';
-import { AVRO_FRAME_BYTES, NO_REGISTRY, schemaIdOf } from './row-decoder.js';
+import { AVRO_FRAME_BYTES, schemaIdOf } from './row-decoder.js';
 import { JsonEncoder } from './row-encoder.js';
 import type { Field } from './row-shape.js';
+import { SchemaCache } from './schema-cache.js';
 import type { Topics } from './topics.js';
 import { markOf } from './write-marks.js';
 
@@ -30,25 +31,26 @@ function fieldOf({ name, branches }: WriterField): Field {
 
 /** Prints any topic's records as JSON Lines, each by its own schema. */
 export class RecordPrinter {
-  readonly #topics: Topics;
   readonly #lines = new JsonLines();
   readonly #scanner = new JsonScanner();
-  readonly #avro = new Map<number, AvroPrinter | string>();
+  readonly #avro: SchemaCache<AvroPrinter>;
 
-  constructor(topics: Topics) {
-    this.#topics = topics;
+  constructor({ registry, zone }: Topics) {
+    this.#avro = new SchemaCache(registry, (writer) => {
+      const fields = writer.map(fieldOf);
+      return {
+        reader: new AvroReader(writer, fields, zone),
+        encoder: new JsonEncoder(fields),
+        row: new Row(fields.length),
+      };
+    });
   }
 
   /** Leaves out ticks and forwarded copies. A record that can't be read prints as `_unreadable`. */
   async *print(records: RecordCursor, partition: number): AsyncGenerator<Buffer> {
     while (records.next()) {
-      const id = schemaIdOf(records.bytes, records.valueStart, records.valueEnd);
-      if (id !== undefined && !this.#avro.has(id)) this.#avro.set(id, await this.#avroPrinter(id));
       try {
-        if (records.fault) throw new BadDataError(records.fault);
-        if (markOf(records)) continue;
-        if (id === undefined) this.#printJson(records);
-        else this.#printAvro(records, this.#avro.get(id)!);
+        while (!this.#printRecord(records)) await this.#avro.fetchMissing();
       } catch (error) {
         if (!(error instanceof BadDataError)) throw error;
         const note = { _unreadable: error.message, _partition: partition, _offset: records.offset };
@@ -70,18 +72,21 @@ export class RecordPrinter {
     text.ascii('\n');
   }
 
-  #printAvro({ bytes, valueStart, valueEnd }: RecordCursor, printer: AvroPrinter | string): void {
-    if (typeof printer === 'string') throw new BadDataError(printer);
+  /** False when it lacks the record's schema. */
+  #printRecord(record: RecordCursor): boolean {
+    const { bytes, valueStart, valueEnd, fault } = record;
+    if (fault) throw new BadDataError(fault);
+    if ((markOf(record)?.kind ?? 'sourced') !== 'sourced') return true;
+    const id = schemaIdOf(bytes, valueStart, valueEnd);
+    if (id === undefined) {
+      this.#printJson(record);
+      return true;
+    }
+    const printer = this.#avro.get(id);
+    if (!printer) return false;
     printer.row.clear();
     printer.reader.read(bytes, valueStart + AVRO_FRAME_BYTES, valueEnd, printer.row);
     this.#lines.add(printer.encoder, printer.row);
-  }
-
-  async #avroPrinter(id: number): Promise<AvroPrinter | string> {
-    const writer = (await this.#topics.registry?.find(id)) ?? NO_REGISTRY;
-    if (typeof writer === 'string') return writer;
-    const fields = writer.map(fieldOf);
-    const reader = new AvroReader(writer, fields, this.#topics.zone);
-    return { reader, encoder: new JsonEncoder(fields), row: new Row(fields.length) };
+    return true;
   }
 }

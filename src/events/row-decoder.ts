@@ -4,6 +4,7 @@ import type { TimeZone } from '../time/time-zone.js';
 import { AvroReader } from './avro-reader.js';
 import { JsonReader } from './json-reader.js';
 import type { Field } from './row-shape.js';
+import { SchemaCache } from './schema-cache.js';
 import type { SchemaRegistry } from './schema-registry.js';
 
 /** A zero byte, which no JSON starts with, and the schema's id. */
@@ -18,24 +19,17 @@ export const schemaIdOf = (bytes: Buffer, start: number, end: number): number | 
       bytes[start + 4]!
     : undefined;
 
-export const NO_REGISTRY = 'the record is Avro, but the topology sets no kafka.schemaRegistry';
-
 /** Reads a record's value, JSON or Avro, into a Row. */
 export class RowDecoder {
   readonly #fields: readonly Field[];
   readonly #required: readonly number[];
-  readonly #zone: TimeZone;
-  readonly #registry: SchemaRegistry | undefined;
   readonly #json: JsonReader;
-  readonly #avro = new Map<number, AvroReader>();
-  readonly #unusable = new Map<number, string>();
-  #wantedId = 0;
+  readonly #avro: SchemaCache<AvroReader>;
 
   constructor(fields: readonly Field[], zone: TimeZone, registry?: SchemaRegistry) {
     this.#fields = fields;
     this.#required = fields.flatMap(({ required }, column) => (required ? [column] : []));
-    this.#zone = zone;
-    this.#registry = registry;
+    this.#avro = new SchemaCache(registry, (writer) => new AvroReader(writer, fields, zone));
     this.#json = new JsonReader(fields, zone);
   }
 
@@ -51,7 +45,7 @@ export class RowDecoder {
       return true;
     }
     const reader = this.#avro.get(id);
-    if (!reader) return this.#want(id);
+    if (!reader) return false;
     row.clear();
     reader.read(bytes, start + AVRO_FRAME_BYTES, end, row);
     this.#checkRequired(row);
@@ -64,16 +58,13 @@ export class RowDecoder {
     this.#checkRequired(row);
   }
 
-  async fetchSchema(): Promise<void> {
-    const id = this.#wantedId;
-    const writer = (await this.#registry?.find(id)) ?? NO_REGISTRY;
-    if (typeof writer === 'string') this.#unusable.set(id, writer);
-    else this.#avro.set(id, new AvroReader(writer, this.#fields, this.#zone));
+  fetchSchema(): Promise<void> {
+    return this.#avro.fetchMissing();
   }
 
   /** Call between batches, so that a schema registered since is found. */
   forgetUnknownSchemas(): void {
-    this.#unusable.clear();
+    this.#avro.forgetUnusable();
   }
 
   #checkRequired(row: Row): void {
@@ -81,12 +72,5 @@ export class RowDecoder {
       if (!row.has(column))
         throw new BadDataError(`column ${this.#fields[column]!.name} is missing`);
     }
-  }
-
-  #want(id: number): false {
-    const reason = this.#unusable.get(id);
-    if (reason) throw new BadDataError(reason);
-    this.#wantedId = id;
-    return false;
   }
 }

@@ -3,7 +3,8 @@ import type { Field, RowShape } from './row-shape.js';
 
 export interface TableShape {
   readonly name: string;
-  readonly columns: readonly Column[];
+  /** `roundMs` is the step that a timestamp key is rounded to. */
+  readonly columns: readonly (Column & { readonly roundMs?: number | undefined })[];
   readonly key: readonly string[];
 }
 

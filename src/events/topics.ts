@@ -64,6 +64,12 @@ export class Topics {
     return topic;
   }
 
+  /** For a source's topic, which has no prefix, on a log where nobody else can create it. */
+  ensureForeign(name: string): Promise<Topic> {
+    const { partitions, retentionMs } = this.#options;
+    return this.log.ensureTopic({ name, partitions, retentionMs, input: true });
+  }
+
   /** Avro, with its schema registered, when there is a registry; else JSON. */
   async encoder(topic: string, shape: RowShape, { omitNulls = false } = {}): Promise<RowEncoder> {
     if (!this.registry) return new JsonEncoder(shape.fields, { omitNulls });

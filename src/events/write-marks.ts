@@ -1,5 +1,5 @@
 /**
- * Besides producers' writes, a writes topic holds two kinds of record that Lakeweir adds.
+ * Besides producers' writes, a writes topic holds records that Lakeweir adds.
  * Each has one header, whose value is varints: the kind, then its fields.
  */
 import { ByteWriter } from '../bytes/byte-writer.js';
@@ -14,28 +14,30 @@ export function checkWriteSize(bytes: number): void {
   if (bytes > MAX_WRITE_BYTES) throw new BadDataError('the write is over the limit of 1 MiB');
 }
 
+interface Origin {
+  readonly partition: number;
+  readonly offset: number;
+}
+
 export type WriteMark =
   /** Every write from before `timeMs` is in its home partition, ahead of this record. */
   | { readonly kind: 'tick'; readonly timeMs: number }
   /** A copy of a write that came on another partition, with its position and time there. */
-  | {
-      readonly kind: 'forwarded';
-      readonly timeMs: number;
-      readonly partition: number;
-      readonly offset: number;
-    };
+  | ({ readonly kind: 'forwarded'; readonly timeMs: number } & Origin)
+  /** A write made from a record of one of the table's sources. */
+  | ({ readonly kind: 'sourced'; readonly topic: Buffer } & Origin);
 
-const TICK = 1;
-const FORWARDED = 2;
+const KINDS = ['tick', 'forwarded', 'sourced'] as const;
 const header = { name: Buffer.from('lakeweir'), value: new ByteWriter() };
 
 /** Valid until the next call. */
 export function markHeader(mark: WriteMark): Header {
   const { value } = header;
   value.length = 0;
-  value.varint(mark.kind === 'tick' ? TICK : FORWARDED);
-  value.varint(mark.timeMs);
-  if (mark.kind === 'forwarded') {
+  value.varint(KINDS.indexOf(mark.kind) + 1);
+  if (mark.kind === 'sourced') value.sized(mark.topic, 0, mark.topic.length);
+  else value.varint(mark.timeMs);
+  if (mark.kind !== 'tick') {
     value.varint(mark.partition);
     value.varint(mark.offset);
   }
@@ -45,10 +47,15 @@ export function markHeader(mark: WriteMark): Header {
 export function markOf(record: RecordCursor): WriteMark | undefined {
   const reader = record.header(header.name);
   if (!reader) return undefined;
-  const kind = reader.varint();
-  if (kind !== TICK && kind !== FORWARDED)
-    throw new BadDataError('the header "lakeweir" is reserved');
-  const timeMs = reader.varint();
-  if (kind === TICK) return { kind: 'tick', timeMs };
-  return { kind: 'forwarded', timeMs, partition: reader.varint(), offset: reader.varint() };
+  const kind = KINDS[reader.varint() - 1];
+  switch (kind) {
+    case 'tick':
+      return { kind, timeMs: reader.varint() };
+    case 'forwarded':
+      return { kind, timeMs: reader.varint(), partition: reader.varint(), offset: reader.varint() };
+    case 'sourced':
+      return { kind, topic: reader.sized(), partition: reader.varint(), offset: reader.varint() };
+    default:
+      throw new BadDataError('the header "lakeweir" is reserved');
+  }
 }

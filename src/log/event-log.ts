@@ -60,11 +60,26 @@ export interface Parcel {
   readonly records: Buffer;
 }
 
+/** The next offset to read. */
+export interface Position {
+  readonly topic: string;
+  readonly partition: number;
+  readonly offset: number;
+}
+
 export interface Step {
   readonly parcels: readonly Parcel[];
   readonly state?: StateChange | undefined;
   readonly offset: number;
+  /** For `progress` to show, from a job that reads several topics and has no single input. */
+  readonly positions?: readonly Position[] | undefined;
 }
+
+export const positionsOf = (
+  { input }: Job,
+  partition: number,
+  { offset, positions = [] }: Step,
+): readonly Position[] => (input ? [{ topic: input, partition, offset }] : positions);
 
 /** The task has a newer owner, or the log gave it up. Claim it again to go on. */
 export class FencedError extends OutageError {}

@@ -1,6 +1,6 @@
 import { concatMap, concatWith, defer, EMPTY, filter, type Observable, of, repeat } from 'rxjs';
 import type { Clock } from '../time/clock.js';
-import type { Reader, StateChange, Task } from './event-log.js';
+import type { Position, Reader, StateChange, Task } from './event-log.js';
 import type { Outbox } from './outbox.js';
 import type { Batch } from './record-cursor.js';
 
@@ -12,6 +12,8 @@ export interface Processor {
   apply(batch: Batch): Promise<void>;
   /** What changed since the last call. */
   takeState?(): StateChange | undefined;
+  /** How far it has read, if its job has no single input. */
+  positions?(): Position[];
 }
 
 export interface TaskRun {
@@ -71,7 +73,12 @@ class OverlappedCommits {
     if (parcels.length === 0 && this.#offset === this.#committedOffset) return;
     this.#lastStartMs = clock.now();
     this.#committedOffset = this.#offset;
-    this.#inFlight = task.commit({ parcels, state: processor.takeState?.(), offset: this.#offset });
+    this.#inFlight = task.commit({
+      parcels,
+      state: processor.takeState?.(),
+      offset: this.#offset,
+      positions: processor.positions?.(),
+    });
     this.#inFlight.catch(() => {
       this.#failed = true;
     });

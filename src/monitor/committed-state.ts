@@ -1,14 +1,17 @@
 import { Row } from '../columns/row.js';
-import { Correlator, type Emitter } from '../correlator/correlator.js';
+import { Correlator, SILENT } from '../correlator/correlator.js';
 import { longestQueue, pendingKeys, waitingRecords } from '../correlator/pending.js';
 import { restore } from '../correlator/restore.js';
 import type { MonitorRules } from '../correlator/rules.js';
+import { quoted } from '../diagnostics/wording.js';
 import { JsonLines } from '../events/json-lines.js';
+import { KeyText } from '../events/key-text.js';
 import { JsonEncoder } from '../events/row-encoder.js';
 import type { Field } from '../events/row-shape.js';
 import type { Topics } from '../events/topics.js';
 import type { Table } from '../topology/monitor-schema.js';
 import { jobNameOf } from './monitor-rules.js';
+import { SeenWrites } from './seen-writes.js';
 
 export interface MonitorStatus {
   readonly monitor: string;
@@ -20,17 +23,19 @@ export interface MonitorStatus {
   tuples: number;
   expired: number;
   replaced: number;
+  /** Writes that `dedupeBy` dropped. */
+  duplicates: number;
   /** Offsets of the writes topic that are not yet committed. */
   lag: number;
+  /** Names a queue that looks set to grow without end. */
+  warning: string | null;
 }
 
 interface CommittedPartition {
   readonly correlators: readonly Correlator[];
+  readonly duplicates: number;
   readonly lag: number;
 }
-
-/** A restore emits nothing. */
-const SILENT: Emitter = { tuple: () => {}, expired: () => {} };
 
 const PENDING_FIELDS: readonly Field[] = [
   { name: '_missing', type: { kind: 'string' }, list: true },
@@ -51,8 +56,9 @@ async function* committedPartitions(
   for (const [partition, { start, end }] of (await topics.log.bounds(writes)).entries()) {
     const { state, offset = start } = await topics.log.inspect(job, partition);
     const correlators = monitors.map((rules) => new Correlator(rules, SILENT));
-    restore(correlators, state);
-    yield { correlators, lag: Math.max(end - offset, 0) };
+    const seen = SeenWrites.of(table)?.correlator;
+    restore(seen ? [...correlators, seen] : correlators, state);
+    yield { correlators, duplicates: seen?.counts.replaced ?? 0, lag: Math.max(end - offset, 0) };
   }
 }
 
@@ -87,6 +93,22 @@ export async function* pendingLines(
   yield* lines.take();
 }
 
+/** Values pair off as they come, so a queue this long means that its column comes more often than the others. */
+const LONG_QUEUE = 10;
+
+function growingQueueWarning(correlator: Correlator, record: number, queued: number): string {
+  const { records, rules } = correlator;
+  const column = records.roles.watched.find(
+    (each) => records.store.queueLength(record, each) === queued,
+  )!;
+  records.gather(record, Number.POSITIVE_INFINITY);
+  const key = new KeyText(rules.columns, records.roles.key).of(records.row);
+  return (
+    `The queue of ${rules.columns[column]!.name}${key ? ` for key ${quoted(key.view().toString())}` : ''} keeps growing: ` +
+    `${queued} values wait for ${correlator.missing(record).join(', ')}. If the rates differ, set onRepeat: replace.`
+  );
+}
+
 export async function monitorStatuses(
   topics: Topics,
   table: Table,
@@ -100,13 +122,21 @@ export async function monitorStatuses(
     tuples: 0,
     expired: 0,
     replaced: 0,
+    duplicates: 0,
     lag: 0,
   };
-  const statuses = monitors.map(({ name }) => ({ monitor: name, table: table.name, ...nothing }));
-  for await (const { correlators, lag } of committedPartitions(topics, table, monitors)) {
+  const statuses = monitors.map(
+    ({ name }): MonitorStatus => ({ monitor: name, table: table.name, ...nothing, warning: null }),
+  );
+  for await (const { correlators, duplicates, lag } of committedPartitions(
+    topics,
+    table,
+    monitors,
+  )) {
     for (const [index, correlator] of correlators.entries()) {
       const status = statuses[index]!;
       status.lag += lag;
+      status.duplicates += duplicates;
       for (const count of ['tuples', 'expired', 'replaced'] as const)
         status[count] += correlator.counts[count];
       for (const [record, oldest] of waitingRecords(correlator)) {
@@ -115,7 +145,10 @@ export async function monitorStatuses(
           status.oldestAgeMs,
           nowMs - correlator.records.store.timeMs(oldest),
         );
-        status.longestQueue = Math.max(status.longestQueue, longestQueue(correlator, record));
+        const queued = longestQueue(correlator, record);
+        if (queued <= status.longestQueue) continue;
+        status.longestQueue = queued;
+        if (queued >= LONG_QUEUE) status.warning = growingQueueWarning(correlator, record, queued);
       }
     }
   }

@@ -15,6 +15,7 @@ import { type Batch, RecordCursor } from '../log/record-cursor.js';
 import type { Processor } from '../log/run-task.js';
 import type { Clock } from '../time/clock.js';
 import type { ResultSink } from './result-rows.js';
+import { SeenWrites } from './seen-writes.js';
 import { type PartitionPlan, type PartitionSink, TablePartition } from './table-partition.js';
 import { Ticker } from './ticker.js';
 
@@ -53,7 +54,8 @@ export class LivePartition implements Processor, PartitionSink {
     this.#partition = new TablePartition(plan, this);
     const { journal, dropped } = this.#partition.restore(saved);
     this.#journal = journal;
-    for (const { name, heldValues } of dropped.filter((each) => each.heldValues > 0)) {
+    for (const { name, heldValues } of dropped) {
+      if (heldValues === 0 || SeenWrites.isItsName(name)) continue;
       logger.warn(
         { partition: plan.partition },
         `Monitor ${name} is no longer in the topology. Dropping the ${counted(heldValues, 'value')} that it held.`,

@@ -4,15 +4,16 @@ import type { Logger } from '../diagnostics/logger.js';
 import { counted } from '../diagnostics/wording.js';
 import { JsonLines } from '../events/json-lines.js';
 import { JsonEncoder } from '../events/row-encoder.js';
-import { expiredShape, type TableShape, tupleShape } from '../events/table-shapes.js';
+import { expiredShape, tupleShape } from '../events/table-shapes.js';
 import type { Topics } from '../events/topics.js';
 import { readRange, wholeTopic } from '../log/read-topic.js';
+import type { Table } from '../topology/monitor-schema.js';
 import { type PartitionSink, TablePartition } from './table-partition.js';
 
 /** Runs a monitor over all of its table's writes, and yields its tuples and expired rows as JSON Lines. */
 export async function* replay(
   topics: Topics,
-  table: TableShape,
+  table: Table,
   monitor: MonitorRules,
   logger: Logger,
 ): AsyncGenerator<Buffer> {

@@ -3,15 +3,18 @@ import { Correlator } from '../correlator/correlator.js';
 import { type Restored, restore } from '../correlator/restore.js';
 import type { MonitorRules } from '../correlator/rules.js';
 import { BadDataError } from '../diagnostics/errors.js';
+import { KeyRounding } from '../events/key-rounding.js';
 import { homeOf, KeyText } from '../events/key-text.js';
 import type { RowDecoder } from '../events/row-decoder.js';
-import { keyColumnsOf, type TableShape, writeShape } from '../events/table-shapes.js';
+import { keyColumnsOf, writeShape } from '../events/table-shapes.js';
 import type { Topics } from '../events/topics.js';
 import { checkWriteSize, markOf, type WriteMark } from '../events/write-marks.js';
 import type { Saved } from '../log/event-log.js';
 import type { Span } from '../log/outbox.js';
 import type { RecordCursor } from '../log/record-cursor.js';
+import type { Table } from '../topology/monitor-schema.js';
 import { ResultRows, type ResultSink } from './result-rows.js';
+import { SeenWrites } from './seen-writes.js';
 
 /** Gets all that comes of a partition's records: into the log when live, elsewhere in a replay. */
 export interface PartitionSink {
@@ -25,7 +28,7 @@ export interface PartitionSink {
 
 export interface PartitionPlan {
   readonly topics: Topics;
-  readonly table: TableShape;
+  readonly table: Table;
   readonly monitors: readonly MonitorRules[];
   readonly partition: number;
   readonly partitions: number;
@@ -44,6 +47,12 @@ export class TablePartition {
   readonly #decoder: RowDecoder;
   readonly #keyText: KeyText;
   readonly #write: Row;
+  readonly #rounding: KeyRounding;
+  readonly #seen: SeenWrites | undefined;
+  /** The monitors' correlators, and the one that remembers writes for `dedupeBy`. */
+  readonly #stateful: readonly Correlator[];
+  /** Nothing is ever on its way from another partition or topic, so each record tells the time. */
+  readonly #isOnlyInput: boolean;
 
   constructor(
     { topics, table, monitors, partition, partitions }: PartitionPlan,
@@ -60,19 +69,23 @@ export class TablePartition {
     this.#decoder = topics.decoder(fields);
     this.#keyText = new KeyText(fields, keyColumnsOf(table));
     this.#write = new Row(fields.length);
+    this.#rounding = new KeyRounding(table);
+    this.#seen = SeenWrites.of(table);
+    this.#stateful = [...this.correlators, ...(this.#seen ? [this.#seen.correlator] : [])];
+    this.#isOnlyInput = partitions === 1 && !monitors.some(({ timesMayLag }) => timesMayLag);
   }
 
   get nextExpiryMs(): number {
-    return Math.min(...this.correlators.map((correlator) => correlator.nextExpiryMs));
+    return Math.min(...this.#stateful.map((correlator) => correlator.nextExpiryMs));
   }
 
   /** Takes up saved state, and emits the keys that changed rules have made complete. */
   restore({ state, offset }: Saved): Restored {
-    const restored = restore(this.correlators, state);
+    const restored = restore(this.#stateful, state);
     for (const correlator of restored.changed) {
       // The counts keep these ids apart from those of another change at the same offset.
       const { tuples, expired } = correlator.counts;
-      this.#results[this.correlators.indexOf(correlator)]!.causedBy(
+      this.#results[this.correlators.indexOf(correlator)]?.causedBy(
         `${offset}-c${tuples + expired}`,
       );
       correlator.emitAllReady();
@@ -113,8 +126,7 @@ export class TablePartition {
     const { offset } = record;
     if (record.timeMs > this.logTimeMs) this.logTimeMs = record.timeMs;
     for (const results of this.#results) results.causedBy(offset);
-    // With one partition nothing is ever on its way from another, so each record tells the time.
-    if (this.#partitions === 1) this.#expire(record.timeMs);
+    if (this.#isOnlyInput) this.#expire(record.timeMs);
     if (mark) this.#sink.marked(mark);
 
     if (fault !== undefined) {
@@ -122,16 +134,24 @@ export class TablePartition {
     } else if (mark?.kind === 'tick') {
       this.#expire(Math.min(mark.timeMs, record.timeMs));
     } else {
-      const key = this.#partitions === 1 ? null : this.#keyText.of(write);
-      const home = homeOf(key, this.#partitions);
-      const timeMs = mark ? mark.timeMs : record.timeMs;
-      if (home !== this.#partition) this.#sink.forward(record, key, home);
-      else for (const correlator of this.correlators) correlator.write(write, offset, timeMs);
+      this.#route(record, mark?.kind === 'forwarded' ? mark.timeMs : record.timeMs);
     }
     return true;
   }
 
+  #route(record: RecordCursor, timeMs: number): void {
+    const write = this.#write;
+    this.#rounding.apply(write);
+    const key = this.#partitions === 1 ? null : this.#keyText.of(write);
+    const home = homeOf(key, this.#partitions);
+    if (home !== this.#partition) {
+      this.#sink.forward(record, key, home);
+    } else if (!this.#seen?.isRepeat(write, record.offset, timeMs)) {
+      for (const correlator of this.correlators) correlator.write(write, record.offset, timeMs);
+    }
+  }
+
   #expire(nowMs: number): void {
-    for (const correlator of this.correlators) correlator.expire(nowMs);
+    for (const correlator of this.#stateful) correlator.expire(nowMs);
   }
 }

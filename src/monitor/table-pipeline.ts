@@ -4,10 +4,11 @@ import { LakeweirError } from '../diagnostics/errors.js';
 import type { RowShape } from '../events/row-shape.js';
 import { expiredShape, tupleShape } from '../events/table-shapes.js';
 import type { Topics } from '../events/topics.js';
-import { JobPipeline, type JobSettings, type Pipeline } from '../log/run-job.js';
+import { awaitProgress, JobPipeline, type JobSettings, type Pipeline } from '../log/run-job.js';
 import type { Table } from '../topology/monitor-schema.js';
 import { LivePartition, type LivePlan, type RowOutput } from './live-partition.js';
 import { jobNameOf } from './monitor-rules.js';
+import type { SourcePipeline } from './sources/source-pipeline.js';
 
 type TablePlan = Omit<LivePlan, 'partition' | 'awaitForwarding'>;
 
@@ -19,10 +20,18 @@ export class TablePipeline implements Pipeline {
   readonly #job: JobPipeline;
   readonly #served = new Set<LivePartition>();
 
-  private constructor(name: string, plan: TablePlan, settings: JobSettings) {
+  private constructor(
+    name: string,
+    plan: TablePlan,
+    settings: JobSettings,
+    sources?: SourcePipeline,
+  ) {
     this.#plan = plan;
     this.#job = new JobPipeline(name, plan.writes, settings, (partition, saved, ended) => {
-      const awaitForwarding = (): Promise<void> => this.#job.awaitProgress(ended, partition);
+      const awaitForwarding = async (): Promise<void> => {
+        await sources?.awaitFed(ended);
+        await awaitProgress(settings, name, plan.writes, ended, partition);
+      };
       const live = new LivePartition({ ...plan, partition, awaitForwarding }, saved);
       this.#served.add(live);
       ended.addEventListener('abort', () => this.#served.delete(live));
@@ -35,6 +44,7 @@ export class TablePipeline implements Pipeline {
     table: Table,
     monitors: readonly MonitorRules[],
     settings: JobSettings,
+    sources?: SourcePipeline,
   ): Promise<TablePipeline> {
     const output = async (topic: string, shape: RowShape): Promise<RowOutput> => ({
       topic: await topics.ensure(topic),
@@ -52,9 +62,11 @@ export class TablePipeline implements Pipeline {
       topics.deadLetters(),
       Promise.all(monitors.map(outputsOf)),
     ]);
-    if (!writes.appendTimes && monitors.some(({ lifetimeMs }) => Number.isFinite(lifetimeMs))) {
+    const needsTime =
+      table.dedupeBy.length > 0 || monitors.some(({ lifetimeMs }) => Number.isFinite(lifetimeMs));
+    if (needsTime && !writes.appendTimes) {
       throw new LakeweirError(
-        `Table ${table.name} has a lifetime, but ${writes.name} carries its producers' times. ` +
+        `Table ${table.name} has a lifetime or dedupeBy, but ${writes.name} carries its producers' times. ` +
           "Set the topic's message.timestamp.type to LogAppendTime.",
       );
     }
@@ -71,7 +83,7 @@ export class TablePipeline implements Pipeline {
       logger,
       outputs: new Map(outputs),
     };
-    return new TablePipeline(topics.qualified(jobNameOf(table)), plan, settings);
+    return new TablePipeline(topics.qualified(jobNameOf(table)), plan, settings, sources);
   }
 
   run(stop: AbortSignal): Observable<void> {

@@ -10,17 +10,29 @@ import {
   section,
 } from './schema-parts.js';
 
+import { sourceProblems, sourceSchema } from './source-schema.js';
+
 const MAX_COLUMNS = 1000;
+
+const tableColumn = z.union([
+  columnType.transform((type) => ({ type, roundMs: undefined })),
+  section({ type: columnType, round: positiveDuration.optional() }).transform(
+    ({ type, round }) => ({ type, roundMs: round }),
+  ),
+]);
 
 export const tableSchema = section({
   key: z.array(name).default([]),
-  columns: named(columnType)
-    .transform((entries) => entries.map(([name, type]) => ({ name, type })))
+  columns: named(tableColumn)
+    .transform((entries) => entries.map(([name, column]) => ({ name, ...column })))
     .refine((columns) => columns.length > 0, 'A table needs a column.')
     .refine(
       (columns) => columns.length <= MAX_COLUMNS,
       `A table has at most ${MAX_COLUMNS} columns.`,
     ),
+  sources: z.array(sourceSchema).default([]),
+  dedupeBy: z.preprocess((given) => [given ?? []].flat(), z.array(name)),
+  dedupeWindow: positiveDuration.prefault('10m'),
   lifetime: positiveDuration.optional(),
   maxPending: z.int().positive().default(1_000_000),
   maxQueue: z.int().positive().default(10_000),
@@ -42,13 +54,26 @@ export const monitorSchema = section({
 export type Table = z.output<typeof tableSchema> & { readonly name: string };
 export type Monitor = z.output<typeof monitorSchema> & { readonly name: string };
 
+const tableProblems = (table: Table): Problem[] => [
+  ...checkColumnList(['tables', table.name, 'key'], table.key, table.columns),
+  ...checkColumnList(['tables', table.name, 'dedupeBy'], table.dedupeBy, table.columns),
+  ...table.columns
+    .filter(
+      ({ name, type, roundMs }) =>
+        roundMs && (type.kind !== 'timestamp' || !table.key.includes(name)),
+    )
+    .map(({ name }) => ({
+      path: ['tables', table.name, 'columns', name, 'round'],
+      message: 'Only a timestamp in the key can be rounded.',
+    })),
+  ...sourceProblems(table),
+];
+
 export const monitorProblems = (
   tables: ReadonlyMap<string, Table>,
   monitors: ReadonlyMap<string, Monitor>,
 ): Problem[] => [
-  ...[...tables.values()].flatMap(({ name, key, columns }) =>
-    checkColumnList(['tables', name, 'key'], key, columns),
-  ),
+  ...[...tables.values()].flatMap(tableProblems),
   ...[...monitors.values()].flatMap(({ name, table, watch }) => {
     const columns = tables.get(table)?.columns;
     return columns

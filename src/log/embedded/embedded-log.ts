@@ -11,6 +11,7 @@ import {
   type Job,
   type Lease,
   MAX_RECORD_BYTES,
+  positionsOf,
   type Reader,
   type Saved,
   type Step,
@@ -132,10 +133,10 @@ export class EmbeddedLog implements EventLog {
     return this.#file.write(() => {
       const { epoch } = this.#file
         .sql<{ epoch: number }>(
-          `INSERT INTO tasks VALUES (?, ?, ?, 0, NULL)
+          `INSERT INTO tasks VALUES (?, ?, 0, NULL)
            ON CONFLICT DO UPDATE SET epoch = epoch + 1 RETURNING epoch`,
         )
-        .get(job.name, partition, job.input ?? null)!;
+        .get(job.name, partition)!;
       const commit = (step: Step): Promise<void> =>
         this.#file.write(() => this.#commit(job, partition, epoch, step));
       return { task: { commit, close: () => {} }, saved: this.#saved(job, partition) };
@@ -147,8 +148,15 @@ export class EmbeddedLog implements EventLog {
   }
 
   progress(job: Job): Promise<(number | undefined)[]> {
+    const select =
+      'SELECT next_offset FROM positions WHERE topic = ? AND partition = ? AND job = ?';
     return this.#file.read(() =>
-      Array.from({ length: job.partitions }, (_, partition) => this.#offset(job, partition)),
+      Array.from({ length: job.partitions }, (_, partition) =>
+        this.#file
+          .sql<number>(select)
+          .pluck()
+          .get(job.input ?? '', partition, job.name),
+      ),
     );
   }
 
@@ -161,13 +169,19 @@ export class EmbeddedLog implements EventLog {
     this.#ownAppends++;
   }
 
-  #commit(job: Job, partition: number, epoch: number, { parcels, state, offset }: Step): void {
+  #commit(job: Job, partition: number, epoch: number, step: Step): void {
+    const { parcels, state, offset } = step;
     const file = this.#file;
     const { changes } = file
       .sql('UPDATE tasks SET next_offset = ? WHERE job = ? AND partition = ? AND epoch = ?')
       .run(offset, job.name, partition, epoch);
     if (changes === 0) throw new FencedError(`Another process has taken over ${job.name}.`);
     this.#append(parcels);
+    for (const read of positionsOf(job, partition, step)) {
+      file
+        .sql('REPLACE INTO positions VALUES (?, ?, ?, ?)')
+        .run(read.topic, read.partition, job.name, read.offset);
+    }
     if (state?.replaces) {
       file.sql('DELETE FROM state_pages WHERE job = ? AND partition = ?').run(job.name, partition);
     }

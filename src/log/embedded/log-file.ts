@@ -24,8 +24,11 @@ const SCHEMA = `
     time_ms INTEGER NOT NULL, records BLOB NOT NULL);
   CREATE UNIQUE INDEX segments_by_end ON segments (topic, partition, end);
   CREATE TABLE tasks (
-    job TEXT, partition INTEGER, input TEXT, epoch INTEGER NOT NULL, next_offset INTEGER,
+    job TEXT, partition INTEGER, epoch INTEGER NOT NULL, next_offset INTEGER,
     PRIMARY KEY (job, partition)) WITHOUT ROWID;
+  CREATE TABLE positions (
+    topic TEXT, partition INTEGER, job TEXT, next_offset INTEGER NOT NULL,
+    PRIMARY KEY (topic, partition, job)) WITHOUT ROWID;
   CREATE TABLE state_pages (id INTEGER PRIMARY KEY, job TEXT NOT NULL, partition INTEGER NOT NULL, bytes BLOB NOT NULL);
   CREATE INDEX state_pages_by_task ON state_pages (job, partition);
   PRAGMA user_version = ${FORMAT_VERSION};`;

@@ -70,7 +70,7 @@ export class Segments {
     );
     const firstUnread = this.#file
       .sql<number | null>(
-        'SELECT min(coalesce(next_offset, 0)) FROM tasks WHERE input = ? AND partition = ?',
+        'SELECT min(next_offset) FROM positions WHERE topic = ? AND partition = ?',
       )
       .pluck();
     const remove = this.#file.sql<number>(
@@ -81,7 +81,7 @@ export class Segments {
     );
     for (const { name, retentionMs, input } of topics.all()) {
       for (const [partition, firstYoung] of this.offsetsAt(name, nowMs - retentionMs).entries()) {
-        const unread = firstUnread.get(name, partition) ?? (input ? 0 : firstYoung);
+        const unread = input ? (firstUnread.get(name, partition) ?? 0) : firstYoung;
         const ends = remove.pluck().all(name, partition, Math.min(firstYoung, unread));
         const start = ends.reduce((last, end) => Math.max(last, end), 0);
         if (start > 0) moveStart.run(start, name, partition);

@@ -13,6 +13,7 @@ import type {
   Topic,
   TopicSpec,
 } from '../event-log.js';
+import { positionsOf } from '../event-log.js';
 import { Membership, type MembershipOptions } from './membership.js';
 import {
   EARLIEST,
@@ -196,7 +197,7 @@ export class KafkaLog implements EventLog {
 function taskOf(producer: Producer, job: Job, partition: number, state: StateWriter): Task {
   const commit = async (step: Step): Promise<void> => {
     await producer.send([...step.parcels, ...state.parcelsOf(step)]);
-    if (job.input) await producer.sendOffset(job.name, job.input, partition, step.offset);
+    await producer.sendPositions(job.name, positionsOf(job, partition, step));
     await producer.end('commit');
   };
   return { commit, close: () => producer.close() };

@@ -1,4 +1,4 @@
-import { FencedError, type Parcel } from '../event-log.js';
+import { FencedError, type Parcel, type Position } from '../event-log.js';
 import { BrokerError, errorType } from './kafka-errors.js';
 import type { Broker, ProducerIdentity } from './kafkajs-internals.js';
 import { GROUP, type Link, TRANSACTION } from './link.js';
@@ -80,14 +80,13 @@ export class Producer {
       await this.#session.ask((link) => this.#sendRound(link, round));
   }
 
-  async sendOffset(
-    groupId: string,
-    topic: string,
-    partition: number,
-    offset: number,
-  ): Promise<void> {
+  async sendPositions(groupId: string, positions: readonly Position[]): Promise<void> {
+    if (positions.length === 0) return;
     await this.#askCoordinator((broker) => broker.addOffsetsToTxn({ ...this.#identity, groupId }));
-    const topics = [{ topic, partitions: [{ partition, offset: String(offset) }] }];
+    const topics = byTopic(positions).map(([topic, own]) => ({
+      topic,
+      partitions: own.map(({ partition, offset }) => ({ partition, offset: String(offset) })),
+    }));
     await this.#session.ask(async (link) => {
       const coordinator = await link.coordinator(GROUP, groupId, this.spec.someTopic);
       await coordinator.txnOffsetCommit({ ...this.#identity, groupId, topics });

@@ -1,6 +1,8 @@
+import type { SecureContext } from 'node:tls';
 import type { SchemaRegistry as ConfluentClient } from '@kafkajs/confluent-schema-registry';
 import { LakeweirError, messageOf, OutageError } from '../diagnostics/errors.js';
-import { withoutSecrets } from '../diagnostics/wording.js';
+import type { Secret } from '../diagnostics/secret.js';
+import { tlsFault } from '../diagnostics/tls-faults.js';
 import type { Clock } from '../time/clock.js';
 import { within } from '../time/waiting.js';
 import type { WriterField } from './avro-schema.js';
@@ -12,10 +14,17 @@ export interface SchemaRegistry {
   find(id: number): Promise<WriterField[] | string>;
 }
 
+export interface RegistryLogin {
+  /** The value of the Authorization header. */
+  readonly authorization?: Secret | undefined;
+  readonly tls?: SecureContext | undefined;
+}
+
 /** The client's `register` also rewrites a subject's compatibility level, which is not ours to set. */
 interface ClientInternals {
   readonly api: {
     readonly Subject: {
+      all(): Promise<{ data(): unknown }>;
       register(request: { subject: string; body: object }): Promise<{ data(): { id: number } }>;
     };
   };
@@ -31,9 +40,11 @@ const isRegistrysAnswer = (error: unknown): boolean => !messageOf(error).include
 export class ConfluentRegistry implements SchemaRegistry {
   readonly #url: string;
   readonly #clock: Clock;
+  readonly #login: RegistryLogin;
   #client: Promise<ConfluentClient> | undefined;
 
-  constructor(url: string, clock: Clock) {
+  constructor(url: string, clock: Clock, login: RegistryLogin = {}) {
+    this.#login = login;
     this.#url = url;
     this.#clock = clock;
   }
@@ -46,7 +57,8 @@ export class ConfluentRegistry implements SchemaRegistry {
       );
       return response.data().id;
     } catch (error) {
-      if (statusOf(error) !== 409 && statusOf(error) !== 422) throw this.#outage(error);
+      if (statusOf(error) !== 409 && statusOf(error) !== 422)
+        throw this.#fault(error, `write subject ${subject}`);
       throw new LakeweirError(
         `The schema registry refused the schema of ${subject}: ${messageOf(error)}. ` +
           "Undo the change to the columns, or relax that subject's compatibility level.",
@@ -65,7 +77,19 @@ export class ConfluentRegistry implements SchemaRegistry {
       if (statusOf(error) === 404 && isRegistrysAnswer(error)) return unknown;
       const isUnparsable = (error as Error).name.startsWith('ConfluentSchemaRegistry');
       if (isUnparsable) return `schema id ${id} can't be used: ${messageOf(error)}`;
-      throw this.#outage(error);
+      throw this.#fault(error, `read schema id ${id}`);
+    }
+  }
+
+  /** Resolves when a registry is there and accepts the login. */
+  async check(): Promise<void> {
+    try {
+      const subjects = await this.#ask((client) =>
+        (client as unknown as ClientInternals).api.Subject.all(),
+      );
+      if (!Array.isArray(subjects.data())) throw new Error("its answer is not a registry's");
+    } catch (error) {
+      throw this.#fault(error, 'list subjects');
     }
   }
 
@@ -81,21 +105,44 @@ export class ConfluentRegistry implements SchemaRegistry {
       '@kafkajs/confluent-schema-registry'
     );
     const { SCHEMA_OPTIONS } = await import('./avro-schema.js');
-    const { username, password } = new URL(this.#url);
-    const auth = username
-      ? { username: decodeURIComponent(username), password: decodeURIComponent(password) }
+    const { authorization, tls: secureContext } = this.#login;
+    const headers: Record<string, string> = authorization
+      ? { Authorization: authorization.reveal() }
+      : {};
+    const agent = /^https/i.test(this.#url)
+      ? new (await import('node:https')).Agent({ secureContext, rejectUnauthorized: true })
       : undefined;
-    const host = withoutSecrets(this.#url);
-    return new Client({ host, auth }, { [SchemaType.AVRO]: SCHEMA_OPTIONS });
+    return new Client(
+      {
+        host: this.#url,
+        agent,
+        middlewares: [
+          () => ({ prepareRequest: async (next) => (await next()).enhance({ headers }) }),
+        ],
+      },
+      { [SchemaType.AVRO]: SCHEMA_OPTIONS },
+    );
   }
 
-  #outage(cause: unknown): OutageError {
+  /** A refusal's own text is left out, since it may quote the login. */
+  #fault(cause: unknown, action: string): Error {
+    const registry = `The schema registry at ${this.#url}`;
+    if (statusOf(cause) === 401) {
+      const refusal = this.#login.authorization ? 'refused the login' : 'wants a login';
+      return new LakeweirError(
+        `${registry} ${refusal}. Check kafka.schemaRegistry's username and password, or its token.`,
+      );
+    }
+    if (statusOf(cause) === 403) {
+      return new LakeweirError(`${registry} does not let this user ${action}. Grant that right.`);
+    }
     const reason = messageOf(cause).replace(
       /^Confluent_Schema_Registry - (Error, status 400: )?/,
       '',
     );
-    return new OutageError(
-      `Can't use the schema registry at ${withoutSecrets(this.#url)}: ${reason.slice(0, 200)}.`,
+    return (
+      tlsFault(cause, registry, 'kafka.schemaRegistry.tls') ??
+      new OutageError(`Can't use the schema registry at ${this.#url}: ${reason.slice(0, 200)}.`)
     );
   }
 }

@@ -1,4 +1,4 @@
-import type { EventLog, Topic } from '../log/event-log.js';
+import type { EventLog, Topic, TopicSpec } from '../log/event-log.js';
 import type { TimeZone } from '../time/time-zone.js';
 import { DeadLetters, deadLetterEvent } from './dead-letter.js';
 import { EventReader, EventWriter } from './event-codec.js';
@@ -49,17 +49,20 @@ export class Topics {
     return this.log.findTopic(this.qualified(name));
   }
 
+  /** What the topic is created with. */
+  specOf(name: string): TopicSpec {
+    const { partitions, retentionMs } = this.#options;
+    return {
+      name: this.qualified(name),
+      partitions: ORDERED_TOPICS.includes(name) ? 1 : partitions,
+      retentionMs: name === 'audit' ? Number.POSITIVE_INFINITY : retentionMs,
+      input: INPUT_TOPICS.test(name),
+    };
+  }
+
   /** Creates the topic if it is missing. */
   async ensure(name: string): Promise<Topic> {
-    const { partitions, retentionMs } = this.#options;
-    const topic =
-      this.#ensured.get(name) ??
-      (await this.log.ensureTopic({
-        name: this.qualified(name),
-        partitions: ORDERED_TOPICS.includes(name) ? 1 : partitions,
-        retentionMs: name === 'audit' ? Number.POSITIVE_INFINITY : retentionMs,
-        input: INPUT_TOPICS.test(name),
-      }));
+    const topic = this.#ensured.get(name) ?? (await this.log.ensureTopic(this.specOf(name)));
     this.#ensured.set(name, topic);
     return topic;
   }

@@ -1,4 +1,4 @@
-import { BrokerError } from './kafka-errors.js';
+import { BrokerError, DeniedError, TOPIC_AUTHORIZATION_FAILED } from './kafka-errors.js';
 import type { Broker } from './kafkajs-internals.js';
 import { READ_COMMITTED } from './offsets.js';
 import type { AbortedTransaction } from './record-batch.js';
@@ -36,6 +36,7 @@ export async function fetchPartition(
   const call = protocolCall<Fetched>(FETCH, body, (response) => {
     const clientSideThrottleTime = response.int(4);
     const check = (code: number): void => {
+      if (code === TOPIC_AUTHORIZATION_FAILED) throw new DeniedError('Read', `topic ${topic}`);
       if (code !== 0) throw new BrokerError(code, topic);
     };
     check(response.int(2));

@@ -1,3 +1,5 @@
+import { LakeweirError } from '../../diagnostics/errors.js';
+
 /** The broker's errors that Fetch and Produce can meet, by the names that kafkajs gives them. */
 const NAMES: Readonly<Record<number, string>> = {
   1: 'OFFSET_OUT_OF_RANGE',
@@ -36,6 +38,17 @@ export class BrokerError extends Error {
   }
 }
 
+export const TOPIC_AUTHORIZATION_FAILED = 29;
+
+/** An ACL is missing. */
+export class DeniedError extends LakeweirError {
+  constructor(operation: string, resource: string) {
+    super(
+      `Kafka denies ${operation} on ${resource}. Grant that ACL to the user that Lakeweir logs in as.`,
+    );
+  }
+}
+
 /** kafkajs wraps what it retried, and what a request reported for each topic. */
 export function rootCause(error: unknown): unknown {
   const { cause, errors } = error as { cause?: unknown; errors?: unknown[] };
@@ -52,8 +65,7 @@ export type Remedy = 'wait' | 'reconnect' | 'reclaim' | 'none';
 const WAIT = /^(CONCURRENT_TRANSACTIONS|GROUP_LOAD_IN_PROGRESS|NOT_ENOUGH_REPLICAS.*)$/;
 const RECLAIM =
   /^(PRODUCER_FENCED|INVALID_PRODUCER_.*|INVALID_TXN_STATE|OUT_OF_ORDER_.*|UNKNOWN_PRODUCER_ID)$/;
-const HOPELESS =
-  /AUTHORIZATION|AUTHENTICATION|SASL|TOO_LARGE|^INVALID_|^UNSUPPORTED_|^POLICY_|^INCONSISTENT_/;
+const HOPELESS = /AUTHORIZATION|TOO_LARGE|^INVALID_|^UNSUPPORTED_|^POLICY_|^INCONSISTENT_/;
 
 export function remedyFor(error: unknown): Remedy {
   const root = rootCause(error);
@@ -61,5 +73,5 @@ export function remedyFor(error: unknown): Remedy {
   const type = errorType(root) ?? '';
   if (WAIT.test(type)) return 'wait';
   if (RECLAIM.test(type)) return 'reclaim';
-  return HOPELESS.test(type) || HOPELESS.test((root as Error).name) ? 'none' : 'reconnect';
+  return HOPELESS.test(type) ? 'none' : 'reconnect';
 }

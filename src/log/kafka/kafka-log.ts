@@ -35,8 +35,9 @@ import {
   stateTopicOf,
 } from './state-topic.js';
 import { TopicAdmin } from './topic-admin.js';
+import { eventTopicConfigs, type Replication } from './topic-configs.js';
 
-export type KafkaOptions = MembershipOptions;
+export type KafkaOptions = MembershipOptions & Replication;
 
 const TRANSACTION_TIMEOUT_MS = 60_000;
 
@@ -55,13 +56,8 @@ export class KafkaLog implements EventLog {
     this.#publisher = new Publisher(options);
   }
 
-  ensureTopic({ name, partitions, retentionMs, input }: TopicSpec): Promise<Topic> {
-    return this.#admin.ensure(name, partitions, {
-      'cleanup.policy': 'delete',
-      'retention.ms': Number.isFinite(retentionMs) ? retentionMs : -1,
-      'retention.bytes': -1,
-      ...(input ? { 'message.timestamp.type': 'LogAppendTime' } : {}),
-    });
+  ensureTopic(spec: TopicSpec): Promise<Topic> {
+    return this.#admin.ensure(spec.name, spec.partitions, eventTopicConfigs(spec));
   }
 
   findTopic(name: string): Promise<Topic | undefined> {

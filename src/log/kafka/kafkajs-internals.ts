@@ -59,6 +59,7 @@ export interface Broker {
       replicationFactor: number;
       configEntries: { name: string; value: string }[];
     }[];
+    validateOnly: boolean;
   }): Promise<unknown>;
   describeConfigs(request: {
     resources: { type: number; name: string; configNames: string[] }[];
@@ -111,12 +112,11 @@ export interface Broker {
 }
 
 export interface Cluster {
-  readonly brokerPool: { readonly seedBroker: Broker };
+  readonly brokerPool: { readonly seedBroker: Broker; createBroker(options: object): Broker };
   readonly connectionPoolBuilder: { build(destination?: object): Promise<ConnectionPool> };
   connect(): Promise<void>;
   refreshMetadata(): Promise<void>;
   addTargetTopic(topic: string): Promise<void>;
-  getNodeIds(): string[];
   findBroker(node: { nodeId: number }): Promise<Broker>;
   findControllerBroker(): Promise<Broker>;
   findTopicPartitionMetadata(topic: string): { partitionId: number; leader: number }[];

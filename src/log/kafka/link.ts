@@ -1,9 +1,11 @@
 import { connect, type Socket } from 'node:net';
-import kafkajs from 'kafkajs';
+import kafkajs, { type SASLOptions } from 'kafkajs';
+import { namingDenials } from './denials.js';
 import { BrokerError } from './kafka-errors.js';
 import type { Broker, Cluster, ConnectionPool } from './kafkajs-internals.js';
+import { type Login, secured } from './login.js';
 
-export interface ConnectionOptions {
+export interface ConnectionOptions extends Login {
   readonly brokers: readonly string[];
   readonly clientId: string;
   /** Opens a socket to a broker. Tests put faults in here. */
@@ -29,6 +31,7 @@ function calmWhenIdle({ pool }: ConnectionPool): void {
  * A link is never repaired: after a fault it is closed, and a new one learns everything afresh.
  */
 export class Link {
+  readonly seed: string;
   readonly cluster: Cluster;
   readonly connected: Promise<void>;
   /** A broker has answered on it. */
@@ -38,13 +41,13 @@ export class Link {
   readonly #coordinators = new Map<string, number>();
   #closed = false;
 
-  constructor(
-    { clientId, dial = (host, port) => connect(port, host) }: ConnectionOptions,
-    seed: string,
-  ) {
+  constructor(options: ConnectionOptions, seed: string) {
+    const { clientId, sasl, dial = (host, port) => connect(port, host) } = options;
+    this.seed = seed;
     const kafka = new kafkajs.Kafka({
       brokers: [seed],
       clientId,
+      sasl: sasl && ({ ...sasl, password: sasl.password.reveal() } as SASLOptions),
       connectionTimeout: CONNECT_TIMEOUT_MS,
       // It would poll ten times a second on every connection. Session sets the limits instead.
       enforceRequestTimeout: false,
@@ -52,9 +55,10 @@ export class Link {
       logLevel: kafkajs.logLevel.NOTHING,
       socketFactory: ({ host, port, onConnect }) => {
         if (this.#closed) throw new Error('the connection was closed');
-        const socket = dial(host, port).setNoDelay(true).setKeepAlive(true, 60_000);
+        const plain = dial(host, port).setNoDelay(true).setKeepAlive(true, 60_000);
+        const socket = secured(plain, host, options, onConnect);
         this.#sockets.add(socket);
-        return socket.once('connect', onConnect).once('close', () => this.#sockets.delete(socket));
+        return socket.once('close', () => this.#sockets.delete(socket));
       },
     });
     // An assigner is the one public way to be handed the cluster. The consumer is never run.
@@ -77,6 +81,9 @@ export class Link {
       calmWhenIdle(pool);
       return pool;
     };
+    const { brokerPool } = this.cluster;
+    const { createBroker } = brokerPool;
+    brokerPool.createBroker = (settings) => namingDenials(createBroker(settings));
     this.connected = this.cluster.connect().then(() => {
       this.isConnected = true;
     });

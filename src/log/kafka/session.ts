@@ -2,8 +2,9 @@ import { codeOf, LakeweirError, messageOf, OutageError } from '../../diagnostics
 import type { Clock } from '../../time/clock.js';
 import { within } from '../../time/waiting.js';
 import { FencedError } from '../event-log.js';
-import { errorType, remedyFor, rootCause } from './kafka-errors.js';
+import { DeniedError, errorType, remedyFor, rootCause } from './kafka-errors.js';
 import { type ConnectionOptions, Link } from './link.js';
+import { checkNoLoginWanted, loginFault } from './login.js';
 
 export interface SessionOptions extends ConnectionOptions {
   readonly clock: Clock;
@@ -15,6 +16,10 @@ const REQUEST_TIMEOUT_MS = 20_000;
 const UNREACHABLE_PATIENCE_MS = 4000;
 const PATIENCE_MS = 30_000;
 const MAX_BACKOFF_MS = 500;
+const SUSPICIOUS_HANG_UPS = 2;
+
+const isHangUp = (error: unknown): boolean =>
+  (rootCause(error) as Error).name.startsWith('KafkaJSConnection');
 
 /** Asks a cluster, again and on new connections if need be, until it answers or patience ends. */
 export class Session {
@@ -22,6 +27,7 @@ export class Session {
   readonly #closed = new AbortController();
   #link: Link | undefined;
   #nextSeed: number;
+  #hasAnswer = false;
 
   constructor(options: SessionOptions) {
     this.#options = options;
@@ -33,6 +39,7 @@ export class Session {
     const { clock, brokers } = this.#options;
     const startMs = clock.now();
     let reachedMs = startMs;
+    let hangUps = 0;
     for (let attempt = 0; ; attempt++) {
       if (this.#closed.signal.aborted) throw new OutageError('The connection to Kafka was closed.');
       this.#link ??= new Link(this.#options, brokers[this.#nextSeed++ % brokers.length]!);
@@ -40,9 +47,15 @@ export class Session {
       try {
         if (!link.isConnected) await this.#inTime(link.connected, HANDSHAKE_TIMEOUT_MS);
         reachedMs = clock.now();
-        return await this.#inTime(request(link), timeoutMs);
+        if (hangUps === SUSPICIOUS_HANG_UPS && !this.#hasAnswer && !this.#options.sasl) {
+          await this.#inTime(checkNoLoginWanted(link.anyBroker, link.seed), HANDSHAKE_TIMEOUT_MS);
+        }
+        const answer = await this.#inTime(request(link), timeoutMs);
+        this.#hasAnswer = true;
+        return answer;
       } catch (error) {
-        const remedy = this.#remedyOrThrow(error);
+        const remedy = this.#remedyOrThrow(error, link);
+        if (link.isConnected && isHangUp(error)) hangUps++;
         if (remedy === 'reconnect') this.#drop(link);
         const isUnreachable =
           clock.now() - reachedMs > UNREACHABLE_PATIENCE_MS &&
@@ -69,8 +82,12 @@ export class Session {
     if (this.#link === link) this.#link = undefined;
   }
 
-  #remedyOrThrow(error: unknown): 'wait' | 'reconnect' {
+  #remedyOrThrow(error: unknown, link: Link): 'wait' | 'reconnect' {
     if (error instanceof LakeweirError) throw error;
+    // kafkajs wraps a denial that it meets while it refreshes its metadata.
+    if (rootCause(error) instanceof DeniedError) throw rootCause(error);
+    const fault = loginFault(error, this.#options, link.seed);
+    if (fault) throw fault;
     const remedy = remedyFor(error);
     if (remedy === 'reclaim')
       throw new FencedError(`Kafka ended a transaction: ${describe(error)}.`);
@@ -92,6 +109,9 @@ export class Session {
 function describe(error: unknown): string {
   const root = rootCause(error);
   const message = messageOf(root).replace(/\.$/, '');
+  if (message.includes('before secure TLS')) {
+    return 'it hung up on the TLS handshake. If this port has no TLS, set kafka.tls to false';
+  }
   const name = errorType(root) ?? codeOf(root) ?? '';
   return message.includes(name) ? message : `${message} (${name})`;
 }

@@ -35,7 +35,7 @@ export class WireReader {
     this.#reader = new ByteReader().open(bytes);
   }
 
-  int(size: 2 | 4): number {
+  int(size: 1 | 2 | 4): number {
     return this.#reader.bytes.readIntBE(this.#reader.skip(size), size);
   }
 

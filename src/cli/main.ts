@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from 'commander';
 import { codeOf, LakeweirError, UsageError } from '../diagnostics/errors.js';
+import { addDoctorCommand } from './doctor-command.js';
 import { addInitCommand } from './init-command.js';
 import { landCommands } from './land-commands.js';
 import { addPendingCommand } from './pending-command.js';
@@ -8,6 +9,7 @@ import { addReadCommand } from './read-command.js';
 import { addReplayCommand } from './replay-command.js';
 import { addRunCommand } from './run-command.js';
 import { addStatusCommand } from './status-command.js';
+import { addTopicsCommand } from './topics-command.js';
 import { addValidateCommand } from './validate-command.js';
 import { addWriteCommand } from './write-command.js';
 
@@ -38,6 +40,8 @@ const program = new Command('lakeweir')
 const commands = [
   addInitCommand,
   addValidateCommand,
+  addDoctorCommand,
+  addTopicsCommand,
   addRunCommand,
   addWriteCommand,
   addReadCommand,

@@ -71,7 +71,7 @@ export interface Broker {
   findGroupCoordinator(request: {
     groupId: string;
     coordinatorType: number;
-  }): Promise<{ coordinator: { nodeId: number } }>;
+  }): Promise<{ coordinator: { nodeId: number; host: string; port: number } }>;
 
   joinGroup(request: {
     groupId: string;

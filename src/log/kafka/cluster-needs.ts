@@ -1,0 +1,54 @@
+import type { Job, TopicSpec } from '../event-log.js';
+import type { Operation } from './metadata-request.js';
+import { STATE_TOPIC_CONFIGS, stateTopicOf } from './state-topic.js';
+import type { NewTopic } from './topic-admin.js';
+import { eventTopicConfigs } from './topic-configs.js';
+
+export interface TopicUse extends TopicSpec {
+  readonly isRead: boolean;
+  /** Values expire by its records' times. */
+  readonly expires: boolean;
+}
+
+export interface TopicNeed extends NewTopic {
+  readonly operations: readonly Operation[];
+  readonly expires?: boolean;
+  /** The topic whose partitions it must match. */
+  readonly stateOf?: string | undefined;
+}
+
+/** What a worker needs of a cluster. */
+export interface ClusterNeeds {
+  readonly topics: readonly TopicNeed[];
+  readonly groups: readonly string[];
+  /** Each is the start of several ids. */
+  readonly transactionalIds: readonly string[];
+}
+
+const WRITE: readonly Operation[] = ['Write', 'DescribeConfigs'];
+const READ_AND_WRITE: readonly Operation[] = ['Read', ...WRITE];
+
+export const clusterNeeds = (
+  clientId: string,
+  topics: readonly TopicUse[],
+  jobs: readonly Job[],
+): ClusterNeeds => ({
+  topics: [
+    ...topics.map((topic) => ({
+      name: topic.name,
+      partitions: topic.partitions,
+      configs: eventTopicConfigs(topic),
+      operations: topic.isRead ? READ_AND_WRITE : WRITE,
+      expires: topic.expires,
+    })),
+    ...jobs.map(({ name, partitions, input }) => ({
+      name: stateTopicOf(name),
+      partitions,
+      configs: STATE_TOPIC_CONFIGS,
+      operations: READ_AND_WRITE,
+      stateOf: input,
+    })),
+  ],
+  groups: jobs.filter(({ input }) => input).map(({ name }) => name),
+  transactionalIds: [...jobs.map(({ name }) => `${name}.`), `${clientId}.publish.`],
+});

@@ -25,6 +25,8 @@ export interface FileOptions {
   /** The worksheet of an xlsx file. */
   readonly sheet?: string;
   readonly extraColumns?: 'error' | 'ignore';
+  /** What a last row labelled like `Total` is. Unless told, it is a bad row. */
+  readonly totalsRow?: 'skip' | 'keep';
 }
 
 /** What an entity's files must hold. An entity of the topology is one as it stands. */

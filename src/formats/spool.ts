@@ -1,0 +1,76 @@
+import { appendFile, rm } from 'node:fs/promises';
+import type { Column } from '../columns/column-type.js';
+import { formsOf } from '../columns/type-forms.js';
+import { sqlName, sqlReadPath, sqlString } from '../duckdb/sql-text.js';
+import { MAX_ROW_LENGTH } from './table.js';
+
+const FLUSH_LENGTH = 1 << 20;
+/** DuckDB's default. */
+const MIN_LINE_BYTES = 2_000_000;
+const MAX_BYTES_PER_CHARACTER = 3;
+
+/** Rows that were read one by one, in a CSV file so plain that DuckDB's casts are exact on it. */
+export class Spool {
+  readonly #path: string;
+  readonly #columns: readonly Column[];
+  readonly #isString: boolean[];
+  #pending = '';
+  #longestLine = 0;
+  #hasLineEnds = false;
+
+  constructor(path: string, columns: readonly Column[]) {
+    this.#path = path;
+    this.#columns = columns;
+    this.#isString = columns.map(({ type }) => type.kind === 'string');
+  }
+
+  /** Returns false, and adds nothing, for a row past the limit. */
+  add(row: number, file: number, values: readonly (string | null)[]): boolean {
+    let line = `${row},${file}`;
+    let length = 0;
+    for (let column = 0; column < values.length; column++) {
+      const value = values[column];
+      if (value === null || !this.#isString[column]) {
+        line += `,${value ?? ''}`;
+        continue;
+      }
+      length += value!.length;
+      const isPlain = !/["\r\n]/.test(value!);
+      if (!isPlain) this.#hasLineEnds ||= /[\r\n]/.test(value!);
+      line += `,"${isPlain ? value : value!.replaceAll('"', '""')}"`;
+    }
+    if (length > MAX_ROW_LENGTH) return false;
+    this.#longestLine = Math.max(this.#longestLine, line.length);
+    this.#pending += `${line}\n`;
+    return true;
+  }
+
+  async flushIfFull(): Promise<void> {
+    if (this.#pending.length >= FLUSH_LENGTH) await this.#flush();
+  }
+
+  /** A SELECT of the typed columns, `_row`, and `_file`, which is looked up in these names. */
+  async finish(fileNames: readonly string[]): Promise<string> {
+    await this.#flush();
+    const types = this.#columns.map(
+      ({ name, type }) => `${sqlName(name)}: '${formsOf(type).duckdb}'`,
+    );
+    const lineBytes = Math.max(MIN_LINE_BYTES, (this.#longestLine + 1) * MAX_BYTES_PER_CHARACTER);
+    // One literal is planned faster than a list of thousands.
+    const names = `string_split(${sqlString(fileNames.map(encodeURIComponent).join('/'))}, '/')`;
+    return `SELECT * EXCLUDE (_file), list_transform(${names}, lambda name: url_decode(name))[_file + 1] AS _file
+      FROM read_csv(${sqlReadPath(this.#path)}, auto_detect = false, hive_partitioning = false, header = false,
+        delim = ',', quote = '"', escape = '"', comment = '', new_line = '\\n', allow_quoted_nulls = false,
+        max_line_size = ${lineBytes}, buffer_size = ${lineBytes * 4}, parallel = ${!this.#hasLineEnds},
+        columns = {_row: 'BIGINT', _file: 'INTEGER', ${types.join(', ')}})`;
+  }
+
+  remove(): Promise<void> {
+    return rm(this.#path, { force: true });
+  }
+
+  async #flush(): Promise<void> {
+    await appendFile(this.#path, this.#pending);
+    this.#pending = '';
+  }
+}

@@ -157,7 +157,11 @@ export async function avroTable(content: Content): Promise<Table> {
   const file = new ContainerReader(content);
   try {
     const { decoder } = await file.header();
-    return { unit: 'row', header: { names: decoder.names }, rows: () => rowsOf(content) };
+    return {
+      unit: 'row',
+      header: { names: decoder.names, types: decoder.types },
+      rows: () => rowsOf(content),
+    };
   } catch (error) {
     throw explained(error);
   } finally {

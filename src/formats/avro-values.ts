@@ -1,6 +1,7 @@
 /** Decodes Avro by the writer's schema into cells. Libraries round longs and drop logical types. */
 import { isUtf8 } from 'node:buffer';
 import type { ByteReader } from '../bytes/byte-reader.js';
+import { type ColumnType, parseColumnType } from '../columns/column-type.js';
 import { formatScaled, fromTwosComplement } from '../columns/exact-number.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import { FIRST_DAY, formatDate, LAST_DAY } from '../time/iso-time.js';
@@ -20,6 +21,7 @@ interface SchemaObject {
   readonly name?: string;
   readonly namespace?: string;
   readonly logicalType?: string;
+  readonly precision?: number;
   readonly scale?: number;
   readonly size?: number;
   readonly symbols?: string[];
@@ -98,9 +100,22 @@ function pick<Item>(items: readonly Item[], reader: ByteReader): Item {
   return item;
 }
 
+function statedType(schema: Schema): ColumnType | undefined {
+  if (typeof schema === 'string') {
+    return parseColumnType(schema.replace('float', 'double').replace('bytes', 'string'));
+  }
+  if (Array.isArray(schema)) {
+    const branches = schema.filter((branch) => branch !== 'null');
+    return branches.length === 1 ? statedType(branches[0]!) : undefined;
+  }
+  const { type, logicalType, precision, scale = 0 } = schema;
+  return logicalType ? parseColumnType(`${logicalType}(${precision},${scale})`) : statedType(type);
+}
+
 /** The rows of one schema. A schema that is no record gives the one column `value`. */
 export class AvroDecoder {
   readonly names: string[];
+  readonly types: (ColumnType | undefined)[];
   readonly #fields: Decoder[];
   readonly #named = new Map<string, Decoder>();
   #depth = 0;
@@ -113,6 +128,7 @@ export class AvroDecoder {
     if (schema.fields) this.#compile(schema, '');
     const namespace = schema.fields ? namespaceOf(fullName(schema, '')) : '';
     this.names = fields.map(({ name }) => name);
+    this.types = fields.map(({ type }) => statedType(type));
     this.#fields = fields.map(({ type }) => this.#compile(type, namespace));
   }
 

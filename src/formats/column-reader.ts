@@ -178,7 +178,7 @@ export class ColumnReader {
     if (NULL_LIKE.test(text)) {
       detail = `. If it means no value, add nullValues: [${quoted(text)}].`;
     } else if (this.#isNumeric && isWellSpelled) {
-      detail = ': it would have to be rounded or cut. Correct it, or widen the type.';
+      detail = ': it would have to be rounded or cut to fit.';
     } else if (format !== undefined) {
       detail = ` in the format ${quoted(format)}.`;
     } else if (isTemporal(type) && !isWellSpelled) {

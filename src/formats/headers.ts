@@ -2,7 +2,7 @@ import { didYouMean, quoted } from '../diagnostics/wording.js';
 import type { ColumnRules } from './metamodel.js';
 
 /** A header without its case, accents, spaces and punctuation. */
-const looseName = (name: string): string =>
+export const looseName = (name: string): string =>
   name
     .normalize('NFKD')
     .toLowerCase()

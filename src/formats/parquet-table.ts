@@ -1,3 +1,4 @@
+import { type ColumnType, parseColumnType } from '../columns/column-type.js';
 import { messageOf } from '../diagnostics/errors.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
 import { sqlName, sqlReadPath } from '../duckdb/sql-text.js';
@@ -26,9 +27,17 @@ function cellOf(text: string | null, isNull: boolean, type: string): Cell {
   };
 }
 
+function statedType(type: string): ColumnType | undefined {
+  if (/^(U?TINYINT|U?SMALLINT|INTEGER)$/.test(type)) return { kind: 'int' };
+  if (/^(UINTEGER|BIGINT)$/.test(type)) return { kind: 'long' };
+  if (/^(VARCHAR|BLOB)$/.test(type)) return { kind: 'string' };
+  // Whether times fit depends on their values.
+  return familyOf(type) === 'time' ? undefined : parseColumnType(type.toLowerCase());
+}
+
 export class ParquetTable implements Table {
   readonly unit = 'row';
-  readonly header: { readonly names: string[] };
+  readonly header: NonNullable<Table['header']>;
   /** What follows FROM, and each column of it. */
   readonly source: string;
   readonly values: readonly SqlValue[];
@@ -37,7 +46,7 @@ export class ParquetTable implements Table {
   private constructor(database: DuckDb, source: string, names: string[], values: SqlValue[]) {
     this.#database = database;
     this.source = source;
-    this.header = { names };
+    this.header = { names, types: values.map(({ type }) => statedType(type)) };
     this.values = values;
   }
 

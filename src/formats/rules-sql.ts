@@ -128,17 +128,17 @@ export class Rules {
   ): Promise<{ row: number; fault: RowFault }[]> {
     const { sql, breaches } = this.#apply(rows, true);
     const cases = breaches.map(
-      ({ condition, value }, at) => `WHEN ${condition} THEN {at: ${at}, value: ${value}}`,
+      ({ condition, value }, at) => `WHEN ${condition} THEN {breach: ${at}, value: ${value}}`,
     );
     const found = await database.rows<{
       _row: bigint;
-      _breach: { at: number; value: string | null };
+      _breach: { breach: number; value: string | null };
     }>(
       `SELECT _row, CASE ${cases.join(' ')} END AS _breach FROM (${sql}) WHERE _breach IS NOT NULL ORDER BY _row LIMIT ${limit}`,
     );
     return found.map(({ _row, _breach }) => ({
       row: Number(_row),
-      fault: breaches[_breach.at]!.explain(_breach.value),
+      fault: breaches[_breach.breach]!.explain(_breach.value),
     }));
   }
 

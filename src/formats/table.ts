@@ -1,4 +1,5 @@
 /** What every format is read into, before the metamodel gives it types. */
+import type { ColumnType } from '../columns/column-type.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import { counted } from '../diagnostics/wording.js';
 
@@ -32,7 +33,12 @@ export interface Table {
   /** What `line` counts. */
   readonly unit: 'line' | 'row';
   /** Absent where each row names its own columns. */
-  readonly header?: { readonly names: readonly string[]; readonly line?: number };
+  readonly header?: {
+    readonly names: readonly string[];
+    readonly line?: number;
+    /** Where the format states a type that is one of ours. */
+    readonly types?: readonly (ColumnType | undefined)[];
+  };
   /** Of a delimited file. It hints at the locale that wrote the numbers. */
   readonly delimiter?: string;
   /** Starts from the first row at each call. One reading must end before the next starts. */

@@ -48,17 +48,18 @@ export const addInferCommand: AddCommand = (program) => {
       const { inferMetamodel, nameLike } = await import('../formats/infer.js');
       const { loadTopology } = await import('../topology/load-topology.js');
       const { metamodelShape } = await import('../topology/metamodel-schema.js');
-      const { TimeZone } = await import('../time/time-zone.js');
+      const { UTC } = await import('../time/time-zone.js');
       for (const flag of ['encoding', 'delimiter'] as const) {
         const { error } = metamodelShape[flag].safeParse(flags[flag]);
         if (error) throw new UsageError(`--${flag}: ${error.issues[0]!.message}`);
       }
       // There may be no topology yet. Its zone decides which times exist.
       const { topology } = program.opts<GlobalOptions>();
-      const timezone = existsSync(topology) ? loadTopology(topology).timezone : 'UTC';
+      const zone = existsSync(topology) ? loadTopology(topology).timezone : UTC;
       const file = { path, name: basename(path) };
-      const inference = await withDuckDb({ timezone, spillFolder: tmpdir() }, (database) =>
-        inferMetamodel(file, database, flags, new TimeZone(timezone)),
+      const inference = await withDuckDb(
+        { timezone: zone.name, spillFolder: tmpdir() },
+        (database) => inferMetamodel(file, database, flags, zone),
       );
       const name = nameLike(entity ?? file.name.replace(/\..*|[-_ ]\d.*/, ''), 'entity');
       const output = await outputOf(program);

@@ -134,6 +134,8 @@ export class JsonScanner {
     this.end = this.#at = at;
     if (at >= this.#limit || bytes[at] !== QUOTE) throw this.#broken('a string is not closed');
     if (seenBits >= 0x80) checkUtf8(bytes, this.start, at);
+    // Parsing checks the escapes, also in a value that nobody asks for.
+    if (this.escaped) this.text();
     this.#at++;
     return 'string';
   }

@@ -9,7 +9,7 @@ import { type AvroValue, avroValue, booleanByte, inRange, type RANGES } from './
 import { checkKind, type Field, inColumn, unknownColumn } from './row-shape.js';
 
 /** A value that is already its column's cell is copied. Any other is converted through its text. */
-type Action = 'skip' | 'string' | 'double' | 'boolean' | 'varint' | 'convert' | 'refuse';
+type Action = 'skip' | 'string' | 'double' | 'boolean' | 'varint' | 'convert' | 'drop' | 'refuse';
 
 interface Branch {
   readonly action: Action;
@@ -42,14 +42,21 @@ export class AvroReader {
   readonly #plans: readonly FieldPlan[];
   readonly #reader = new ByteReader();
 
-  constructor(writer: readonly WriterField[], fields: readonly Field[], zone: TimeZone) {
+  constructor(
+    writer: readonly WriterField[],
+    fields: readonly Field[],
+    zone: TimeZone,
+    { ignoreExtra = false } = {},
+  ) {
     this.#fields = fields;
     this.#zone = zone;
     this.#plans = writer.map(({ name, isUnion, branches }) => {
       const column = fields.findIndex((field) => field.name === name);
       const planned = branches.map((type) => {
         const value = avroValue(type);
-        return { action: actionFor(type, value, fields[column]), value };
+        const action = actionFor(type, value, fields[column]);
+        const isFlat = value.kind !== 'bytes' && value.kind !== 'object';
+        return { action: action === 'refuse' && ignoreExtra && isFlat ? 'drop' : action, value };
       });
       return { name, column, isUnion, branches: planned };
     });
@@ -102,6 +109,9 @@ export class AvroReader {
         parseCell(field.type, text, this.#zone, cells);
         break;
       }
+      case 'drop':
+        value.text(reader);
+        return;
       default:
         throw unknownColumn(name, this.#fields);
     }

@@ -19,9 +19,11 @@ export class JsonReader {
   readonly #names: Buffer[];
   /** Finds a column from the bytes of its name, with no string made. */
   readonly #columnsByHash: Map<number, number>;
+  readonly #ignoreExtra: boolean;
   readonly #scanner = new JsonScanner();
 
-  constructor(fields: readonly Field[], zone: TimeZone) {
+  constructor(fields: readonly Field[], zone: TimeZone, { ignoreExtra = false } = {}) {
+    this.#ignoreExtra = ignoreExtra;
     this.#fields = fields;
     this.#zone = zone;
     this.#names = fields.map(({ name }) => Buffer.from(name));
@@ -36,6 +38,7 @@ export class JsonReader {
     while (scanner.nextField()) {
       const column = this.#namedColumn();
       const kind = scanner.value();
+      if (column < 0) continue;
       try {
         if (row.has(column)) throw new BadDataError('it is given twice');
         if (kind !== 'null') this.#setCell(column, kind, row);
@@ -55,7 +58,7 @@ export class JsonReader {
     }
     const text = scanner.text();
     const column = this.#fields.findIndex(({ name }) => name === text);
-    if (column < 0) throw unknownColumn(text, this.#fields);
+    if (column < 0 && !this.#ignoreExtra) throw unknownColumn(text, this.#fields);
     return column;
   }
 

@@ -26,11 +26,20 @@ export class RowDecoder {
   readonly #json: JsonReader;
   readonly #avro: SchemaCache<AvroReader>;
 
-  constructor(fields: readonly Field[], zone: TimeZone, registry?: SchemaRegistry) {
+  /** With `ignoreExtra`, a record's other fields are passed over instead of refused. */
+  constructor(
+    fields: readonly Field[],
+    zone: TimeZone,
+    registry?: SchemaRegistry,
+    options: { ignoreExtra?: boolean } = {},
+  ) {
     this.#fields = fields;
     this.#required = fields.flatMap(({ required }, column) => (required ? [column] : []));
-    this.#avro = new SchemaCache(registry, (writer) => new AvroReader(writer, fields, zone));
-    this.#json = new JsonReader(fields, zone);
+    this.#avro = new SchemaCache(
+      registry,
+      (writer) => new AvroReader(writer, fields, zone, options),
+    );
+    this.#json = new JsonReader(fields, zone, options);
   }
 
   /**

@@ -35,8 +35,11 @@ export class WriteEncoder {
     );
   }
 
-  /** The row must have its key columns. Throws a BadDataError, and adds nothing, if it is too large. */
-  add(outbox: Outbox, write: Row, header?: Header): void {
+  /**
+   * Returns the size of the record's key and value. The row must have its key columns.
+   * Throws a BadDataError, and adds nothing, if it is too large.
+   */
+  add(outbox: Outbox, write: Row, header?: Header): number {
     const value = this.#value;
     value.length = 0;
     this.#encoder.encode(write, value);
@@ -47,5 +50,6 @@ export class WriteEncoder {
     if (!outbox.lane(this.#topic, homeOf(key, this.#topic.partitions)).add(key, value, header)) {
       throw new BadDataError(`the write is more than ${this.#topic.name} takes`);
     }
+    return value.length + (key?.length ?? 0);
   }
 }

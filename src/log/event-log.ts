@@ -1,5 +1,5 @@
 import type { Observable } from 'rxjs';
-import { OutageError } from '../diagnostics/errors.js';
+import { LakeweirError, OutageError } from '../diagnostics/errors.js';
 import type { Batch } from './record-cursor.js';
 
 /** The record size of topics that Lakeweir creates. A tuple holds several writes. */
@@ -104,6 +104,19 @@ export interface Reader {
   close(): void;
 }
 
+/** An append failed, and any of its records may be stored all the same. */
+export class InDoubtError extends LakeweirError {}
+
+/** Appends outside any transaction, so a process that dies holds up no reader. Calls must not overlap. */
+export interface Appender {
+  /**
+   * Stores each record durably, once and in order, and retries through an outage for up to the
+   * given time. Any rejection but an InDoubtError means that nothing was stored.
+   */
+  append(parcels: readonly Parcel[], patienceMs: number): Promise<void>;
+  close(): void;
+}
+
 /** A partition that the group gave to this process. */
 export interface Lease {
   readonly partition: number;
@@ -111,6 +124,8 @@ export interface Lease {
   readonly revoked: AbortSignal;
   /** Resolves when the group has next been heard from, so that `revoked` is up to date. */
   confirm(): Promise<void>;
+  /** Sets what `progress` shows, for a job that has an input and claims no task. */
+  saveOffset(offset: number): Promise<void>;
 }
 
 /** Moves bytes. Any call may reject with an OutageError. */
@@ -124,6 +139,7 @@ export interface EventLog {
   offsetsAt(topic: Topic, timeMs: number): Promise<number[]>;
   /** Appends all parcels durably, or none. The size says how long that may take. */
   publish(parcels: Iterable<Parcel>, sizeBytes?: number): Promise<void>;
+  openAppender(): Appender;
   openReader(topic: string, partition: number, offset: number): Reader;
   /**
    * Shares a job's partitions among the processes that join, until the signal aborts.

@@ -1,16 +1,19 @@
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Observable } from 'rxjs';
-import { LakeweirError } from '../../diagnostics/errors.js';
+import { codeOf, LakeweirError } from '../../diagnostics/errors.js';
 import type { Clock } from '../../time/clock.js';
 import type { Parcel } from '../event-log.js';
 import {
+  type Appender,
   type Bounds,
   type EventLog,
   FencedError,
+  InDoubtError,
   type Job,
   type Lease,
   MAX_RECORD_BYTES,
+  type Position,
   positionsOf,
   type Reader,
   type Saved,
@@ -87,6 +90,16 @@ export class EmbeddedLog implements EventLog {
     return this.#file.write(() => this.#append(parcels));
   }
 
+  openAppender(): Appender {
+    const append = (parcels: readonly Parcel[]): Promise<void> =>
+      this.publish(parcels).catch((error: Error) => {
+        // A commit whose sync failed may still be on the disk.
+        const isInDoubt = codeOf(error.cause)?.startsWith('SQLITE_IOERR');
+        throw isInDoubt ? new InDoubtError(error.message, { cause: error }) : error;
+      });
+    return { append, close: () => {} };
+  }
+
   openReader(topic: string, partition: number, start: number): Reader {
     let offset = start;
     let emptyAtVersion: number | undefined;
@@ -122,6 +135,10 @@ export class EmbeddedLog implements EventLog {
           partition,
           revoked: leave,
           confirm,
+          saveOffset: (offset) =>
+            this.#file.write(() =>
+              this.#savePosition(job, { topic: job.input!, partition, offset }),
+            ),
         })),
       );
       leave.addEventListener('abort', () => subscriber.complete());
@@ -177,11 +194,7 @@ export class EmbeddedLog implements EventLog {
       .run(offset, job.name, partition, epoch);
     if (changes === 0) throw new FencedError(`Another process has taken over ${job.name}.`);
     this.#append(parcels);
-    for (const read of positionsOf(job, partition, step)) {
-      file
-        .sql('REPLACE INTO positions VALUES (?, ?, ?, ?)')
-        .run(read.topic, read.partition, job.name, read.offset);
-    }
+    for (const read of positionsOf(job, partition, step)) this.#savePosition(job, read);
     if (state?.replaces) {
       file.sql('DELETE FROM state_pages WHERE job = ? AND partition = ?').run(job.name, partition);
     }
@@ -193,6 +206,12 @@ export class EmbeddedLog implements EventLog {
       this.#trimmedMs = this.#clock.now();
       this.#segments.trim(this.#trimmedMs);
     }
+  }
+
+  #savePosition(job: Job, { topic, partition, offset }: Position): void {
+    this.#file
+      .sql('REPLACE INTO positions VALUES (?, ?, ?, ?)')
+      .run(topic, partition, job.name, offset);
   }
 
   #offset(job: Job, partition: number): number | undefined {

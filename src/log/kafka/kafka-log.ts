@@ -1,6 +1,7 @@
 import { Observable } from 'rxjs';
 import { LakeweirError } from '../../diagnostics/errors.js';
 import type {
+  Appender,
   Bounds,
   EventLog,
   Job,
@@ -14,6 +15,7 @@ import type {
   TopicSpec,
 } from '../event-log.js';
 import { positionsOf } from '../event-log.js';
+import { KafkaAppender } from './kafka-appender.js';
 import { Membership, type MembershipOptions } from './membership.js';
 import {
   EARLIEST,
@@ -86,6 +88,10 @@ export class KafkaLog implements EventLog {
 
   publish(parcels: Iterable<Parcel>, sizeBytes = 0): Promise<void> {
     return this.#publisher.publish(parcels, sizeBytes);
+  }
+
+  openAppender(): Appender {
+    return new KafkaAppender(this.#options);
   }
 
   openReader(topic: string, partition: number, offset: number): Reader {

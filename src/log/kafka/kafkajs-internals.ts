@@ -92,13 +92,19 @@ export interface Broker {
     groupGenerationId: number;
   }): Promise<unknown>;
   leaveGroup(request: { groupId: string; memberId: string }): Promise<unknown>;
+  offsetCommit(request: {
+    groupId: string;
+    memberId: string;
+    groupGenerationId: number;
+    topics: TopicPartitions<PartitionOffset>[];
+  }): Promise<unknown>;
   offsetFetch(request: {
     groupId: string;
     topics: TopicPartitions<{ partition: number }>[];
   }): Promise<{ responses: TopicPartitions<PartitionOffset>[] }>;
 
   initProducerId(request: {
-    transactionalId: string;
+    transactionalId: string | null;
     transactionTimeout: number;
   }): Promise<{ producerId: string; producerEpoch: number }>;
   addPartitionsToTxn(

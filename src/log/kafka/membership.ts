@@ -2,7 +2,7 @@ import kafkajs from 'kafkajs';
 import { OutageError } from '../../diagnostics/errors.js';
 import type { Logger } from '../../diagnostics/logger.js';
 import { untilAborted, within } from '../../time/waiting.js';
-import type { Lease } from '../event-log.js';
+import { FencedError, type Lease } from '../event-log.js';
 import { errorType } from './kafka-errors.js';
 import type { Broker, Joined } from './kafkajs-internals.js';
 import { GROUP } from './link.js';
@@ -79,7 +79,7 @@ export class Membership {
     return this.#ask(session, async (coordinator) => {
       const member = { groupId: this.#group.id, memberId: this.#memberId };
       try {
-        if (this.#generation === undefined) await this.#join(coordinator);
+        if (this.#generation === undefined) await this.#join(session, coordinator);
         else await coordinator.heartbeat({ ...member, groupGenerationId: this.#generation });
         for (const tell of this.#awaitingWord.splice(0)) tell();
       } catch (error) {
@@ -91,7 +91,7 @@ export class Membership {
     });
   }
 
-  async #join(coordinator: Broker): Promise<void> {
+  async #join(session: Session, coordinator: Broker): Promise<void> {
     const { id: groupId, topic } = this.#group;
     const { sessionTimeoutMs } = this.#options;
     const userData = Buffer.from(JSON.stringify([...this.#owned.keys()]));
@@ -117,7 +117,7 @@ export class Membership {
       groupAssignment,
     });
     this.#generation = generationId;
-    this.#own(MemberAssignment.decode(memberAssignment)?.assignment[topic] ?? []);
+    this.#own(session, MemberAssignment.decode(memberAssignment)?.assignment[topic] ?? []);
   }
 
   #assign({ members }: Joined): { memberId: string; memberAssignment: Buffer }[] {
@@ -138,7 +138,7 @@ export class Membership {
     }));
   }
 
-  #own(partitions: readonly number[]): void {
+  #own(session: Session, partitions: readonly number[]): void {
     const lost = [...this.#owned.keys()].filter((partition) => !partitions.includes(partition));
     const gained = partitions.filter((partition) => !this.#owned.has(partition));
     if (lost.length + gained.length > 0) {
@@ -148,14 +148,42 @@ export class Membership {
       this.#owned.get(partition)!.abort();
       this.#owned.delete(partition);
     }
-    const confirm = (): Promise<void> => new Promise((resolve) => this.#awaitingWord.push(resolve));
     this.#grant(
       gained.map((partition) => {
         const revoke = new AbortController();
         this.#owned.set(partition, revoke);
-        return { partition, revoked: revoke.signal, confirm };
+        const lease: Lease = {
+          partition,
+          revoked: revoke.signal,
+          confirm: () => new Promise((resolve) => this.#awaitingWord.push(resolve)),
+          saveOffset: (offset) => this.#saveOffset(session, lease, offset),
+        };
+        return lease;
       }),
     );
+  }
+
+  /** The group takes offsets only from its present generation, so a rebalance is waited out. */
+  async #saveOffset(session: Session, lease: Lease, offset: number): Promise<void> {
+    const { id: groupId, topic } = this.#group;
+    const topics = [
+      { topic, partitions: [{ partition: lease.partition, offset: String(offset) }] },
+    ];
+    const save = async (coordinator: Broker): Promise<boolean> => {
+      if (this.#generation === undefined || lease.revoked.aborted) return false;
+      try {
+        const member = { groupId, memberId: this.#memberId, groupGenerationId: this.#generation };
+        await coordinator.offsetCommit({ ...member, topics });
+        return true;
+      } catch (error) {
+        if (REJOIN.includes(errorType(error) ?? '')) return false;
+        throw error;
+      }
+    };
+    while (!(await this.#ask(session, save))) {
+      if (lease.revoked.aborted) throw new FencedError(`${groupId} has moved a partition.`);
+      await untilAborted(lease.confirm(), lease.revoked);
+    }
   }
 
   /** Lets the others take over at once. If it fails, they do when the session times out. */

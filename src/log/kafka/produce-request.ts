@@ -26,7 +26,7 @@ export function byTopic<Thing extends { readonly topic: string }>(
 /** Sends at most one parcel for each partition. */
 export async function produce(
   broker: Broker,
-  transactionalId: string,
+  transactionalId: string | null,
   parcels: readonly StampedParcel[],
 ): Promise<Receipt[]> {
   const size = parcels.reduce(
@@ -44,7 +44,7 @@ export async function produce(
     body.string(topic).int(4, own.length);
     for (const parcel of own) {
       body.int(4, parcel.partition).int(4, BATCH_HEADER_BYTES + parcel.records.length);
-      writeBatch(body, parcel, parcel);
+      writeBatch(body, parcel, parcel, transactionalId !== null);
     }
   }
 

@@ -1,8 +1,9 @@
 import { FencedError, type Parcel, type Position } from '../event-log.js';
-import { BrokerError, errorType } from './kafka-errors.js';
+import { errorType } from './kafka-errors.js';
 import type { Broker, ProducerIdentity } from './kafkajs-internals.js';
-import { GROUP, type Link, TRANSACTION } from './link.js';
-import { byTopic, produce, type StampedParcel } from './produce-request.js';
+import { GROUP, TRANSACTION } from './link.js';
+import { byTopic } from './produce-request.js';
+import { placeOf, Sequencer } from './sequencer.js';
 import { Session, type SessionOptions } from './session.js';
 
 export interface ProducerSpec {
@@ -11,12 +12,6 @@ export interface ProducerSpec {
   /** Any topic that exists. */
   readonly someTopic: string;
 }
-
-const DUPLICATE_SEQUENCE_NUMBER = 46;
-const SEQUENCES = 2 ** 31;
-
-const placeOf = ({ topic, partition }: { topic: string; partition: number }): string =>
-  `${topic} ${partition}`;
 
 /** A transactional producer. Calls must not overlap, and after any rejection only `abort` and `close` are safe. */
 export class Producer {
@@ -28,9 +23,8 @@ export class Producer {
   isSpent = false;
 
   readonly #session: Session;
-  readonly #options: SessionOptions;
   readonly #identity: ProducerIdentity;
-  readonly #sequences = new Map<string, number>();
+  readonly #sequencer: Sequencer;
   readonly #inTransaction = new Set<string>();
 
   private constructor(
@@ -40,7 +34,7 @@ export class Producer {
     identity: ProducerIdentity,
   ) {
     this.#session = session;
-    this.#options = options;
+    this.#sequencer = new Sequencer(identity, options.clock);
     this.spec = spec;
     this.#identity = identity;
   }
@@ -76,8 +70,8 @@ export class Producer {
       );
       for (const parcel of fresh) this.#inTransaction.add(placeOf(parcel));
     }
-    for (const round of this.#inRounds(parcels))
-      await this.#session.ask((link) => this.#sendRound(link, round));
+    for (const round of this.#sequencer.inRounds(parcels))
+      await this.#session.ask((link) => this.#sequencer.sendRound(link, round));
   }
 
   async sendPositions(groupId: string, positions: readonly Position[]): Promise<void> {
@@ -111,51 +105,6 @@ export class Producer {
 
   close(): void {
     this.#session.close();
-  }
-
-  /**
-   * A request takes one batch for each partition. Each parcel gets its sequence number here, once,
-   * so that however often it is sent, and to whichever leader, the broker stores it once.
-   */
-  #inRounds(parcels: readonly Parcel[]): Map<string, StampedParcel>[] {
-    const rounds: Map<string, StampedParcel>[] = [];
-    const nextRounds = new Map<string, number>();
-    const { producerId, producerEpoch } = this.#identity;
-    const stamp = {
-      producerId: BigInt(producerId),
-      producerEpoch,
-      timeMs: this.#options.clock.now(),
-    };
-    for (const parcel of parcels) {
-      const place = placeOf(parcel);
-      const sequence = this.#sequences.get(place) ?? 0;
-      this.#sequences.set(place, (sequence + parcel.count) % SEQUENCES);
-      const round = nextRounds.get(place) ?? 0;
-      nextRounds.set(place, round + 1);
-      rounds[round] ??= new Map();
-      rounds[round].set(place, { ...parcel, ...stamp, sequence });
-    }
-    return rounds;
-  }
-
-  /** Removes from the round what was stored, so that a retry sends only the rest. */
-  async #sendRound(link: Link, round: Map<string, StampedParcel>): Promise<void> {
-    const sendTo = async ([broker, parcels]: [Broker, StampedParcel[]]): Promise<void> => {
-      let refusal: BrokerError | undefined;
-      for (const receipt of await produce(broker, this.#identity.transactionalId, parcels)) {
-        const { errorCode, topic } = receipt;
-        if (errorCode === 0 || errorCode === DUPLICATE_SEQUENCE_NUMBER)
-          round.delete(placeOf(receipt));
-        else refusal ??= new BrokerError(errorCode, topic);
-      }
-      if (refusal) throw refusal;
-    };
-    const outcomes = await Promise.allSettled(
-      [...(await link.byLeader(round.values()))].map(sendTo),
-    );
-    const failure = outcomes.find((outcome) => outcome.status === 'rejected');
-    if (failure) throw failure.reason;
-    if (round.size > 0) throw new Error('the broker gave no receipt for a batch');
   }
 
   #askCoordinator(request: (coordinator: Broker) => Promise<unknown>): Promise<unknown> {

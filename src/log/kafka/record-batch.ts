@@ -35,13 +35,18 @@ export interface BatchStamp {
   readonly timeMs: number;
 }
 
-/** Writes a parcel as one transactional batch. */
-export function writeBatch(wire: WireWriter, { records, count }: Parcel, stamp: BatchStamp): void {
+/** Writes a parcel as one batch. */
+export function writeBatch(
+  wire: WireWriter,
+  { records, count }: Parcel,
+  stamp: BatchStamp,
+  isTransactional = true,
+): void {
   const start = wire.out.length;
   wire.long(0).int(4, BATCH_HEADER_BYTES - AFTER_LENGTH + records.length);
   wire.int(4, -1).int(1, 2).int(4, 0); // leader epoch, format, room for the CRC
   wire
-    .int(2, TRANSACTIONAL)
+    .int(2, isTransactional ? TRANSACTIONAL : 0)
     .int(4, count - 1)
     .long(stamp.timeMs)
     .long(stamp.timeMs);

@@ -22,7 +22,8 @@ export class WireWriter {
     return this;
   }
 
-  string(text: string): this {
+  string(text: string | null): this {
+    if (text === null) return this.int(2, -1);
     this.int(2, Buffer.byteLength(text)).out.utf8(text);
     return this;
   }

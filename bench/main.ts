@@ -12,8 +12,8 @@ interface Flags {
 }
 
 const suiteFile = (name: string): URL => new URL(`${name}/suite.ts`, import.meta.url);
-const SUITES = readdirSync(new URL('.', import.meta.url)).filter((name) =>
-  existsSync(suiteFile(name)),
+const SUITES = readdirSync(new URL('.', import.meta.url)).filter(
+  (name) => name !== 'harness' && existsSync(suiteFile(name)),
 );
 const SIDES: readonly Side[] = ['lakeweir', 'peer'];
 

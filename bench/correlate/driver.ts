@@ -1,0 +1,54 @@
+import { once } from 'node:events';
+import { createInterface, type Interface } from 'node:readline';
+import { Background } from '../harness/background.js';
+import { javaArgs } from '../harness/java.js';
+import { type Job, PARTITIONS } from './job.js';
+
+/** The Java program in `driver/`, which feeds a side and watches its output. */
+export class Driver {
+  readonly #program: Background;
+  readonly #answers: Interface;
+
+  private constructor(program: Background) {
+    this.#program = program;
+    this.#answers = createInterface(program.child.stdout);
+  }
+
+  static async start(job: Job): Promise<Driver> {
+    const properties = {
+      name: job.name,
+      input: job.input,
+      output: job.output,
+      brokers: job.brokers.join(','),
+      registry: job.registry,
+      schemaId: job.writeSchemaId,
+      partitions: PARTITIONS,
+      warmUpKeys: job.warmUp.keys,
+      warmUpPending: job.warmUp.pending,
+      ...job.timed,
+    };
+    const args = [
+      ...['-XX:+UseSerialGC', '-Xmn256m'],
+      ...Object.entries(properties).map(([name, value]) => `-D${name}=${value}`),
+      ...(await javaArgs(new URL('driver', import.meta.url), 'driver.Main')),
+    ];
+    return new Driver(new Background({ name: 'The driver', command: 'java', args }));
+  }
+
+  /**
+   * - `load` creates the topics and sends the input, of which only the warm-up is visible.
+   * - `warm` waits for the warm-up's last tuple.
+   * - `release` makes the timed input visible, and waits for its last tuple.
+   * - `check` compares all tuples with those expected, and answers with their count and digest.
+   */
+  async take(step: 'load' | 'warm' | 'release' | 'check'): Promise<string> {
+    this.#program.child.stdin.write(`${step}\n`);
+    const [answer] = await this.#program.during(once(this.#answers, 'line'));
+    return answer;
+  }
+
+  /** Deletes the job's topics. */
+  async close(): Promise<void> {
+    await this.#program.end();
+  }
+}

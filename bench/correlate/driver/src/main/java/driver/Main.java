@@ -1,0 +1,100 @@
+package driver;
+
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/**
+ * Feeds and watches one side of the benchmark with Kafka's own client. Its settings are system
+ * properties. It takes a step's name on standard input, and answers with a line when that is done.
+ * However it ends, it deletes the run's topics.
+ */
+public final class Main {
+  private final String brokers = System.getProperty("brokers");
+  private final String inputTopic = System.getProperty("input");
+  private final String outputTopic = System.getProperty("output");
+  private final int partitions = Integer.getInteger("partitions");
+  private final Admin admin = Admin.create(Map.of("bootstrap.servers", brokers));
+  private final Input input = new Input(inputTopic, partitions, Integer.getInteger("schemaId"));
+  private final Output output = new Output(brokers, System.getProperty("registry"), outputTopic, partitions);
+  private Producer<byte[], byte[]> held;
+  private long[] warmUpCounts;
+  private byte[][] warmUpLastKeys;
+
+  public static void main(String[] args) throws Exception {
+    Main driver = new Main();
+    BufferedReader steps = new BufferedReader(new InputStreamReader(System.in));
+    Runtime.getRuntime().addShutdownHook(new Thread(driver::deleteTopics));
+    for (String step; (step = steps.readLine()) != null; ) System.out.println(driver.take(step));
+  }
+
+  private String take(String step) throws Exception {
+    switch (step) {
+      case "load" -> load();
+      case "warm" -> output.awaitLast(warmUpCounts, warmUpLastKeys);
+      case "release" -> {
+        held.commitTransaction();
+        output.awaitLast(input.tupleCounts, input.lastKeys);
+      }
+      case "check" -> {
+        return check();
+      }
+      default -> throw new IllegalArgumentException("No such step: " + step);
+    }
+    return "done";
+  }
+
+  /** Sends the warm-up, then the timed input in a transaction that hides it until "release". */
+  private void load() throws Exception {
+    NewTopic writes = topic(inputTopic).configs(Map.of("message.timestamp.type", "LogAppendTime"));
+    admin.createTopics(List.of(writes, topic(outputTopic))).all().get();
+
+    try (var producer = producer(Map.of())) {
+      input.send(producer, Integer.getInteger("warmUpKeys"), Integer.getInteger("warmUpPending"));
+    }
+    warmUpCounts = input.tupleCounts.clone();
+    warmUpLastKeys = input.lastKeys.clone();
+
+    held = producer(Map.of("transactional.id", inputTopic + "-driver", "transaction.timeout.ms", 900_000));
+    held.initTransactions();
+    held.beginTransaction();
+    input.send(held, Integer.getInteger("keys"), Integer.getInteger("pending"));
+    // So that this JVM has no collection to make while a side is timed.
+    System.gc();
+  }
+
+  private String check() throws Exception {
+    String found = output.digest().toString();
+    if (!found.equals(input.expected.toString())) {
+      throw new IllegalStateException("Expected " + input.expected + ", but found " + found + ".");
+    }
+    return found;
+  }
+
+  private void deleteTopics() {
+    String prefix = System.getProperty("name");
+    var names = admin.listTopics().names().toCompletionStage().toCompletableFuture().join();
+    admin.deleteTopics(names.stream().filter(name -> name.startsWith(prefix)).toList());
+    // Waits for the deletion.
+    admin.close(Duration.ofSeconds(30));
+  }
+
+  private NewTopic topic(String name) {
+    return new NewTopic(name, Optional.of(partitions), Optional.empty());
+  }
+
+  private Producer<byte[], byte[]> producer(Map<String, Object> more) {
+    Map<String, Object> settings = new HashMap<>(more);
+    settings.putAll(Map.of("bootstrap.servers", brokers, "batch.size", 65_536, "linger.ms", 1000));
+    return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+  }
+}

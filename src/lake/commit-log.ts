@@ -1,4 +1,4 @@
-import { LakeweirError } from '../diagnostics/errors.js';
+import { LakeweirError, newerFormat } from '../diagnostics/errors.js';
 import { type Action, type CommitNote, logPath, STAGE_FORMAT } from './delta-actions.js';
 import type { Storage } from './storage.js';
 
@@ -65,10 +65,7 @@ export class CommitLog {
       );
     }
     if (info.lakeweir.format > STAGE_FORMAT) {
-      throw new LakeweirError(
-        `${this.#place(version)} has Stage format ${info.lakeweir.format}, and this Lakeweir ` +
-          `reads up to ${STAGE_FORMAT}. Upgrade Lakeweir.`,
-      );
+      throw newerFormat(this.#place(version));
     }
     return { ...info.lakeweir, version, timeMs: info.timestamp, actions };
   }

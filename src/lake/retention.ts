@@ -18,7 +18,7 @@ const addedPaths = (commit: Commit): string[] =>
   commit.actions.flatMap(({ add }) => (add ? [add.path] : []));
 
 /** The newest version whose commit removed files that may go now. */
-async function newOldestVersion(
+export async function newOldestVersion(
   table: StageTable,
   head: Snapshot,
   { retentionMs, readers }: Retention,

@@ -10,6 +10,7 @@ import {
   PROTOCOL,
   STAGE_FORMAT,
 } from './delta-actions.js';
+import { type RowSet, rowsOfFiles } from './row-sets.js';
 import { advance, type Snapshot } from './snapshot.js';
 import { StageConflictError } from './stage-errors.js';
 import { allColumns, fieldNames, metaDataFor } from './stage-shape.js';
@@ -113,6 +114,10 @@ export class StageTransaction {
       width: names.length,
     });
     return rows;
+  }
+
+  writtenRows(): Promise<RowSet> {
+    return rowsOfFiles(this.#table, this.#metaData, this.#written);
   }
 
   /** Throws a StageConflictError when another writer came first. */

@@ -1,7 +1,12 @@
 import type { CommitLog } from './commit-log.js';
 import { filesToCompact } from './compaction.js';
 import type { DataFile } from './data-file.js';
-import { giveUpOldVersions, type Retention, removeUnusedFiles } from './retention.js';
+import {
+  giveUpOldVersions,
+  newOldestVersion,
+  type Retention,
+  removeUnusedFiles,
+} from './retention.js';
 import { rowsOfFiles } from './row-sets.js';
 import type { Snapshot } from './snapshot.js';
 import { type StageOptions, StageTable } from './stage-table.js';
@@ -72,6 +77,13 @@ export class Stage {
       });
       merged += removed.length;
     }
+  }
+
+  /** Whether a sweep could give up a version. If not, the readers' cursors needn't be fetched. */
+  async hasExpiredFiles(retentionMs: number): Promise<boolean> {
+    const head = await this.#table.latest();
+    const oldest = await newOldestVersion(this.#table, head, { retentionMs, readers: [] });
+    return oldest > head.oldestKeptVersion;
   }
 
   /** Removes replaced files that nobody needs any more, and a crash's leftovers. Resolves how many. */

@@ -1,0 +1,53 @@
+import { diqmEvent, dpqmEvent } from '../events/land-events.js';
+import type { Topics } from '../events/topics.js';
+import type { Commit, CommitLog } from '../lake/commit-log.js';
+import type { Outbox } from '../log/outbox.js';
+import type { Journal } from '../relay/relay.js';
+import type { JournalEntry } from './journal-entries.js';
+
+const MAX_STEP_BYTES = 8 * 2 ** 20;
+
+/** An entity's commits as DIQM and DPQM on `audit`, and its rejected rows on `dead-letters`. */
+export class AuditJournal implements Journal {
+  readonly name: string;
+  readonly #entity: string;
+  readonly #log: CommitLog;
+  readonly #topics: Topics;
+
+  constructor(entity: string, log: CommitLog, topics: Topics) {
+    this.name = `stage.${entity}`;
+    this.#entity = entity;
+    this.#log = log;
+    this.#topics = topics;
+  }
+
+  async readAfter(cursor: string | undefined, outbox: Outbox): Promise<string | undefined> {
+    const [stageId, version] = cursor?.split(' ') ?? [];
+    const isSameStage = stageId !== undefined && (await this.#log.find(0))?.stageId === stageId;
+    let next: string | undefined;
+    for await (const commit of this.#log.from(isSameStage ? Number(version) + 1 : 0)) {
+      await this.#publish(commit, outbox);
+      next = `${commit.stageId} ${commit.version}`;
+      if (outbox.sizeBytes >= MAX_STEP_BYTES) break;
+    }
+    return next;
+  }
+
+  async #publish({ stageId, version, journal }: Commit, outbox: Outbox): Promise<void> {
+    const entity = this.#entity;
+    const entries = journal as readonly JournalEntry[];
+    const files = await this.#topics.eventWriter(diqmEvent);
+    const batches = await this.#topics.eventWriter(dpqmEvent);
+    const hasRejected = entries.some(({ kind }) => kind === 'rejected');
+    const deadLetters = hasRejected ? await this.#topics.deadLetters() : undefined;
+    for (const [index, entry] of entries.entries()) {
+      const _id = `${stageId}-${version}-${index}`;
+      if (entry.kind === 'file') files.add(outbox, { _id, ...entry.record }, entity);
+      if (entry.kind === 'batch') batches.add(outbox, { _id, ...entry.record }, entity);
+      if (entry.kind === 'rejected') {
+        const { file, line, reason, text } = entry;
+        deadLetters?.add(outbox, { _id, entity, file, line, reason, value: Buffer.from(text) });
+      }
+    }
+  }
+}

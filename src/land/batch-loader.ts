@@ -1,0 +1,184 @@
+import { LakeweirError } from '../diagnostics/errors.js';
+import { sqlString } from '../duckdb/sql-text.js';
+import { BadFileError, type BatchReport } from '../formats/batch.js';
+import { BatchReader } from '../formats/batch-reader.js';
+import type { StageTransaction } from '../lake/stage-transaction.js';
+import type { StageView } from '../lake/stage-view.js';
+import type { Mode } from '../topology/entity-schema.js';
+import type { Batch } from './batch-plan.js';
+import { DeltaProcessing } from './delta-processing.js';
+import type { Digests } from './digests.js';
+import { metamodelVersion } from './fingerprints.js';
+import { type Hold, isForced, wouldEmpty } from './guards.js';
+import { type BatchEntry, type FileEntry, fileRecord, isoTime } from './journal-entries.js';
+import { inspectFile, isUntouched, type LandFile } from './land-file.js';
+import { releaseClaims, type Session } from './session.js';
+
+export interface Loaded {
+  readonly batch: BatchEntry;
+  readonly files: readonly FileEntry[];
+  readonly report: BatchReport;
+}
+
+/** A file changed while it was read, so what was read counts for nothing, errors included. */
+export const CHANGED = 'changed';
+
+export type LoadResult = Loaded | Hold | typeof CHANGED;
+
+async function areUntouched(files: readonly LandFile[]): Promise<boolean> {
+  const now = await Promise.all(files.map(({ name, path }) => inspectFile(name, path)));
+  return files.every((file, index) => isUntouched(file, now[index]));
+}
+
+const unreadable = ({ name }: LandFile): Hold => ({
+  cause: 'bad-file',
+  culprit: name,
+  reason: `${name} can't be read. Give Lakeweir's user the right to read it.`,
+});
+
+/** Rejects when one of the metamodel's defaults, formats or expressions can't work. */
+export const createReader = ({
+  entity,
+  database,
+  zone,
+}: Pick<Session, 'entity' | 'database' | 'zone'>): Promise<BatchReader> =>
+  BatchReader.create(database, entity, zone).catch((cause) => {
+    if (!(cause instanceof LakeweirError)) throw cause;
+    throw new LakeweirError(`Entity ${entity.name}: ${cause.message}`, { cause });
+  });
+
+/** Takes one batch from Land to Stage and Ingested, whole or not at all. */
+export class BatchLoader {
+  readonly #session: Session;
+  readonly #digests: Digests;
+  #reader: BatchReader | undefined;
+
+  constructor(session: Session, digests: Digests) {
+    this.#session = session;
+    this.#digests = digests;
+  }
+
+  async load(batch: Batch, mode: Mode): Promise<LoadResult> {
+    const { stage, entity } = this.#session;
+    const view = await stage.view();
+    const taken = [...batch.files, ...batch.markers];
+    return stage.transact(view.head, async (transaction) => {
+      const [reading, hashing] = await Promise.allSettled([
+        this.#writeRows(batch, mode === 'intraday' ? view : undefined, transaction),
+        this.#digests.ofAll(taken),
+      ]);
+      if (!(await areUntouched(taken))) return CHANGED;
+      if (hashing.status === 'rejected') throw hashing.reason;
+      if (hashing.value.includes(null)) return unreadable(taken[hashing.value.indexOf(null)]!);
+      if (reading.status === 'rejected') {
+        const error = reading.reason;
+        if (!(error instanceof BadFileError)) throw error;
+        return { cause: 'bad-file', culprit: error.file, reason: error.message };
+      }
+      const replacesRows = mode === 'end-of-day' && view.head.files.length > 0;
+      if (replacesRows && !isForced(batch) && (await this.#isEmpty(transaction))) {
+        return wouldEmpty(entity, batch);
+      }
+      const loaded = await this.#describe(batch, mode, transaction, reading.value);
+      return (await this.#commit(loaded, taken, transaction)) ? loaded : CHANGED;
+    });
+  }
+
+  /** `appendedTo` is what an intraday batch is compared with. */
+  async #writeRows(
+    { files, asOf }: Batch,
+    appendedTo: StageView | undefined,
+    transaction: StageTransaction,
+  ): Promise<BatchReport> {
+    const { entity, database, scratchFolder } = this.#session;
+    this.#reader ??= await createReader(this.#session);
+    const write = (select: string): Promise<number> =>
+      transaction.write(`SELECT *, DATE ${sqlString(asOf)} AS as_of_date FROM (${select})`);
+    if (!entity.delta || (!appendedTo && files.length === 1)) {
+      return this.#reader.read([...files], scratchFolder, write);
+    }
+    const delta = new DeltaProcessing(database, entity);
+    await delta.start();
+    try {
+      const report = await this.#reader.read([...files], scratchFolder, (rows) => delta.add(rows));
+      await write(await delta.changedRows((await appendedTo?.heldRows())?.sql));
+      return report;
+    } finally {
+      await delta.end();
+    }
+  }
+
+  async #isEmpty(transaction: StageTransaction): Promise<boolean> {
+    const { entity, database } = this.#session;
+    if (entity.deleteWhen === undefined) return transaction.rowsWritten === 0;
+    const { sql } = await transaction.writtenRows();
+    return (await database.rows(`SELECT 1 FROM (${sql}) WHERE NOT _deleted LIMIT 1`)).length === 0;
+  }
+
+  async #describe(
+    batch: Batch,
+    mode: Mode,
+    transaction: StageTransaction,
+    report: BatchReport,
+  ): Promise<Loaded> {
+    const { entity, ledger, folder, clock } = this.#session;
+    const number = (ledger.lastBatch()?.record.batch ?? 0) + 1;
+    const nowMs = clock.now();
+    const rowsRead = new Map(report.files.map(({ name, read }) => [name, read]));
+    const files = await Promise.all(
+      [...batch.files, ...batch.markers].map(async (file): Promise<FileEntry> => {
+        const record = fileRecord(entity.name, file, nowMs, {
+          status: 'staged',
+          sha256: await this.#digests.of(file),
+          batch: number,
+          asOf: batch.asOf,
+          rows: rowsRead.get(file.name) ?? null,
+          archivedAs: entity.archive ? await folder.freePlace(file.name, number) : null,
+        });
+        return { kind: 'file', record, identity: file.identity };
+      }),
+    );
+    const { read, filtered, rejected } = report;
+    const record: BatchEntry['record'] = {
+      kind: 'DPQM',
+      entity: entity.name,
+      batch: number,
+      status: 'staged',
+      mode,
+      asOf: batch.asOf,
+      files: batch.files.length,
+      read,
+      staged: transaction.rowsWritten,
+      unchanged: read - filtered - rejected.length - transaction.rowsWritten,
+      filtered,
+      rejected: rejected.length,
+      forced: isForced(batch),
+      metamodel: metamodelVersion(this.#session),
+      version: transaction.version,
+      startedAt: isoTime(transaction.timeMs),
+      recordedAt: isoTime(nowMs),
+    };
+    return { batch: { kind: 'batch', record, priorSeq: transaction.base.seq }, files, report };
+  }
+
+  /** False when a file changed at the last moment. */
+  async #commit(
+    { batch, files, report }: Loaded,
+    taken: readonly LandFile[],
+    transaction: StageTransaction,
+  ): Promise<boolean> {
+    const { entity, folder, ledger, isDryRun } = this.#session;
+    const moves = entity.archive && !isDryRun;
+    const rejected = report.rejected.map((row) => ({ kind: 'rejected', ...row }));
+    try {
+      if (moves && !(await folder.claim(taken))) return false;
+      await transaction.commit({
+        kind: batch.record.mode === 'intraday' ? 'append' : 'overwrite',
+        journal: [...files, ...rejected, batch],
+      });
+      return true;
+    } finally {
+      await (moves ? releaseClaims(this.#session) : ledger.catchUp());
+    }
+  }
+}

@@ -1,0 +1,64 @@
+import { createHash } from 'node:crypto';
+import type { BigIntStats } from 'node:fs';
+import { lstat, open } from 'node:fs/promises';
+import { unlessMissing } from '../lake/durable-files.js';
+
+/** An entry of a Land folder at one moment. */
+export interface LandFile {
+  readonly name: string;
+  readonly path: string;
+  readonly bytes: number;
+  /** Changes when the file is written to or replaced, and not when it is moved. */
+  readonly identity: string;
+  /** When it was last written to or moved. Unlike the modification time, no program can set this. */
+  readonly changedAtMs: number;
+  readonly isFolder: boolean;
+  /** Why it can't be taken, when it is no plain file. */
+  readonly oddity?: string;
+}
+
+const READ_BYTES = 2 ** 20;
+
+function oddityOf(name: string, stats: BigIntStats): string | undefined {
+  if (stats.isFile()) return undefined;
+  if (stats.isDirectory()) return `${name} is a folder. Put its files straight into Land.`;
+  const kind = stats.isSymbolicLink() ? 'a link, which may lead out of Land' : 'not a plain file';
+  return `${name} is ${kind}. Put the file itself into Land.`;
+}
+
+export const describeStats = (name: string, path: string, stats: BigIntStats): LandFile => ({
+  name,
+  path,
+  bytes: Number(stats.size),
+  identity: `${stats.ino}-${stats.size}-${stats.mtimeNs}`,
+  changedAtMs: Number(stats.ctimeMs),
+  isFolder: stats.isDirectory(),
+  oddity: oddityOf(name, stats),
+});
+
+/** Undefined when nothing is there. A link is never followed. */
+export async function inspectFile(name: string, path: string): Promise<LandFile | undefined> {
+  const stats = await unlessMissing(lstat(path, { bigint: true }));
+  return stats && describeStats(name, path, stats);
+}
+
+export const isUntouched = (before: LandFile, now: LandFile | undefined): boolean =>
+  now?.identity === before.identity && now.changedAtMs === before.changedAtMs;
+
+/** A file's SHA-256. It also flushes the file, since its producer may not have. */
+export async function digestOf({ path, bytes }: Pick<LandFile, 'path' | 'bytes'>): Promise<string> {
+  const hash = createHash('sha256');
+  const buffer = Buffer.allocUnsafe(Math.min(bytes + 1, READ_BYTES));
+  const handle = await open(path, 'r');
+  try {
+    for (;;) {
+      const { bytesRead } = await handle.read(buffer);
+      if (bytesRead === 0) break;
+      hash.update(buffer.subarray(0, bytesRead));
+    }
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+  return hash.digest('hex');
+}

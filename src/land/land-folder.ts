@@ -1,0 +1,173 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, watch } from 'node:fs';
+import { copyFile, readdir, rename, rm, rmdir } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { codeOf, LakeweirError } from '../diagnostics/errors.js';
+import { flush, makeFolder, unlessMissing } from '../lake/durable-files.js';
+import { ingestedFolder, landFolder } from '../lake/lake-folders.js';
+import { inspectFile, type LandFile } from './land-file.js';
+
+/**
+ * Lakeweir's own folders inside Land, where a move is atomic even if Land is a mount.
+ * `.copying` and `.delivered` hold what `ingest` brings, before and after all of it is there.
+ * `.claimed` holds a batch's files around its commit. `.replaced` keeps files that lost their name.
+ */
+type WorkFolder = '.copying' | '.delivered' | '.claimed' | '.replaced';
+
+/** An entity's Land and Ingested. Only the holder of the entity's lock may move files. */
+export class LandFolder {
+  readonly path: string;
+  readonly ingestedPath: string;
+
+  constructor(dataFolder: string, entity: string) {
+    this.path = resolve(landFolder(dataFolder, entity));
+    this.ingestedPath = resolve(ingestedFolder(dataFolder, entity));
+  }
+
+  find(name: string): Promise<LandFile | undefined> {
+    return inspectFile(name, join(this.path, name));
+  }
+
+  async names(): Promise<string[]> {
+    return (await unlessMissing(readdir(this.path))) ?? [];
+  }
+
+  async list(accepts: (name: string) => boolean): Promise<LandFile[]> {
+    const names = (await this.names()).filter(accepts);
+    const files = await Promise.all(names.map((name) => this.find(name)));
+    return files.flatMap((file, index) => file ?? this.#unnameable(names[index]!));
+  }
+
+  /** Calls back on changes, as far as the file system tells of them. Rescans find the rest. */
+  watch(onChange: () => void): { close(): void } | undefined {
+    try {
+      mkdirSync(this.path, { recursive: true });
+      return watch(this.path, onChange).on('error', onChange);
+    } catch {
+      return undefined;
+    }
+  }
+
+  async makeWork(folder: WorkFolder): Promise<string> {
+    const path = await this.#checked(folder);
+    await makeFolder(path);
+    return path;
+  }
+
+  /** Moves all the files that `ingest` copied into Land, or none if it didn't copy them all. */
+  async finishDelivery({ isWhole = false } = {}): Promise<void> {
+    const copying = await this.#checked('.copying');
+    const delivered = await this.#checked('.delivered');
+    if (isWhole) {
+      await flush(copying);
+      await rename(copying, delivered);
+      await flush(this.path);
+    }
+    await rm(copying, { recursive: true, force: true });
+    const files = await this.#listWork('.delivered');
+    if (!files) return;
+    for (const file of files) await this.#moveIn(file);
+    await rmdir(delivered);
+    await flush(this.path);
+  }
+
+  /** Moves files out of their producer's reach. False when one is not the file that was read. */
+  async claim(files: readonly LandFile[]): Promise<boolean> {
+    const claimed = await this.makeWork('.claimed');
+    for (const { name, path, identity } of files) {
+      await unlessMissing(rename(path, join(claimed, name)));
+      if ((await inspectFile(name, join(claimed, name)))?.identity !== identity) return false;
+    }
+    await Promise.all([flush(claimed), flush(this.path)]);
+    return true;
+  }
+
+  /** Moves each claimed file to its place in Ingested or, when it has none, back into Land. */
+  async releaseClaims(archivedAs: (file: LandFile) => string | undefined): Promise<void> {
+    const claimed = await this.#listWork('.claimed');
+    if (!claimed) return;
+    const touched = new Set<string>();
+    for (const file of claimed) {
+      const place = archivedAs(file);
+      if (place === undefined) {
+        await this.#moveIn(file);
+        continue;
+      }
+      const target = join(this.ingestedPath, place);
+      if (!touched.has(dirname(target))) await makeFolder(dirname(target));
+      touched.add(dirname(target));
+      await this.#archive(file, target);
+    }
+    await Promise.all([...touched, this.path].map(flush));
+    await rmdir(join(this.path, '.claimed'));
+  }
+
+  /** A place in Ingested that no file has: the file's name, or else that within the batch's folder. */
+  async freePlace(name: string, batch: number): Promise<string> {
+    for (let attempt = 0; ; attempt++) {
+      const folder = attempt === 1 ? `batch-${batch}` : `batch-${batch}-${attempt}`;
+      const place = attempt === 0 ? name : `${folder}/${name}`;
+      // ENOTDIR: a file has the name of the batch's folder.
+      const taken = await inspectFile(name, join(this.ingestedPath, place)).catch((error) => {
+        if (codeOf(error) !== 'ENOTDIR') throw error;
+        return true;
+      });
+      if (!taken) return place;
+    }
+  }
+
+  async setAside(file: LandFile): Promise<void> {
+    const folder = join(await this.makeWork('.replaced'), randomUUID());
+    await makeFolder(folder);
+    await rename(file.path, join(folder, file.name));
+    await flush(folder);
+  }
+
+  /** Undefined when the folder doesn't exist. */
+  async #listWork(folder: WorkFolder): Promise<LandFile[] | undefined> {
+    const path = await this.#checked(folder);
+    const names = await unlessMissing(readdir(path));
+    if (!names) return undefined;
+    const files = await Promise.all(names.map((name) => inspectFile(name, join(path, name))));
+    return files.filter((file) => file !== undefined);
+  }
+
+  /** Moves a file from a work folder into Land. If a newer file has its name, that one stays. */
+  async #moveIn(file: LandFile): Promise<void> {
+    if (await this.find(file.name)) await this.setAside(file);
+    else await rename(file.path, join(this.path, file.name));
+  }
+
+  async #archive(file: LandFile, target: string): Promise<void> {
+    try {
+      await rename(file.path, target);
+    } catch (error) {
+      if (codeOf(error) !== 'EXDEV') throw error;
+      const draft = join(dirname(target), '.archiving');
+      await rm(draft, { force: true });
+      await copyFile(file.path, draft);
+      await flush(draft);
+      await rename(draft, target);
+      await flush(dirname(target));
+      await rm(file.path);
+    }
+  }
+
+  /** Producers can write here, and a link in a work folder's place would lead the moves astray. */
+  async #checked(folder: WorkFolder): Promise<string> {
+    const path = join(this.path, folder);
+    const found = await this.find(folder);
+    if (found && !found.isFolder) {
+      throw new LakeweirError(`${path} is not a folder, and Lakeweir needs that name. Remove it.`);
+    }
+    return path;
+  }
+
+  /** A name that isn't UTF-8 is listed, but can't be opened. Any other missing file has just left. */
+  #unnameable(name: string): LandFile[] {
+    if (!name.includes('\uFFFD')) return [];
+    const oddity = `The name ${name} is not UTF-8. Rename the file.`;
+    const path = join(this.path, name);
+    return [{ name, path, bytes: 0, identity: '', changedAtMs: 0, isFolder: false, oddity }];
+  }
+}

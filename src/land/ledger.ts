@@ -1,0 +1,178 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import Database from 'better-sqlite3';
+import { codeOf } from '../diagnostics/errors.js';
+import type { Commit, CommitLog } from '../lake/commit-log.js';
+import type { BatchEntry, FileEntry, JournalEntry } from './journal-entries.js';
+
+/** Change it with the tables: an index of another layout is rebuilt. */
+const LAYOUT = 1;
+const COMMITS_PER_STEP = 500;
+
+/** A file that is waiting or held has batch 0, and a withdrawn one -1. */
+const TABLES = `
+  CREATE TABLE IF NOT EXISTS position (version INTEGER, stamp TEXT);
+  CREATE TABLE IF NOT EXISTS files (
+    name TEXT, batch INTEGER, status TEXT, sha256 TEXT, entry TEXT, UNIQUE (name, batch));
+  CREATE INDEX IF NOT EXISTS files_by_content ON files (sha256);
+  CREATE INDEX IF NOT EXISTS files_by_batch ON files (batch);
+  CREATE TABLE IF NOT EXISTS batches (
+    batch INTEGER PRIMARY KEY, status TEXT, mode TEXT, as_of TEXT, entry TEXT);
+  CREATE INDEX IF NOT EXISTS batches_by_mode ON batches (status, mode, batch);
+  CREATE INDEX IF NOT EXISTS batches_by_date ON batches (status, as_of);`;
+
+const stampOf = (commit: Commit | undefined): string =>
+  `${LAYOUT} ${commit?.stageId} ${commit?.timeMs}`;
+
+function openIndex(path: string): Database.Database {
+  const index = new Database(path, { timeout: 60_000 });
+  try {
+    return index.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; ${TABLES}`);
+  } catch (error) {
+    index.close();
+    throw error;
+  }
+}
+
+/** An index of the journal in an entity's commits. It is a cache: a lost one is built again. */
+export class Ledger {
+  readonly #log: CommitLog;
+  readonly #index: Database.Database;
+  readonly #statements = new Map<string, Database.Statement>();
+
+  /** Without a path, the index is in memory. */
+  constructor(log: CommitLog, path?: string) {
+    this.#log = log;
+    if (path) mkdirSync(dirname(path), { recursive: true });
+    try {
+      this.#index = openIndex(path ?? ':memory:');
+    } catch (error) {
+      if (!path || !/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? '')) throw error;
+      for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true });
+      this.#index = openIndex(path);
+    }
+  }
+
+  /** Takes in the commits made since the last call, by any process. */
+  async catchUp(): Promise<void> {
+    const known = this.#position();
+    if (known && stampOf(await this.#log.find(known.version)) !== known.stamp) {
+      this.#index.exec('BEGIN; DELETE FROM position; DELETE FROM files; DELETE FROM batches; END');
+    }
+    const commits: Commit[] = [];
+    for await (const commit of this.#log.from((this.#position()?.version ?? -1) + 1)) {
+      if (commits.push(commit) === COMMITS_PER_STEP) this.#apply(commits.splice(0));
+    }
+    if (commits.length > 0) this.#apply(commits);
+  }
+
+  /** DIQM: each file's latest status, oldest first. */
+  files(): FileEntry[] {
+    return this.#entries('files ORDER BY rowid');
+  }
+
+  /** DPQM, from a batch on. */
+  batches(first = 1): BatchEntry[] {
+    return this.#entries('batches WHERE batch >= ? ORDER BY batch', first);
+  }
+
+  filesOfBatch(batch: number): FileEntry[] {
+    return this.#entries('files WHERE batch = ? ORDER BY rowid', batch);
+  }
+
+  /** The files that were waiting or held when last seen, by name. */
+  pendingFiles(): Map<string, FileEntry> {
+    return new Map(this.filesOfBatch(0).map((entry) => [entry.record.file, entry]));
+  }
+
+  /** The latest file of this name that a batch took, even if that was reverted. */
+  lastTaken(name: string): FileEntry | undefined {
+    return this.#first('files WHERE name = ? AND batch > 0 ORDER BY batch DESC', name);
+  }
+
+  stagedWithContent(sha256: string): FileEntry | undefined {
+    return this.#first("files WHERE sha256 = ? AND status = 'staged'", sha256);
+  }
+
+  lastBatch(): BatchEntry | undefined {
+    return this.#first('batches ORDER BY batch DESC');
+  }
+
+  lastStagedBatch(): BatchEntry | undefined {
+    return this.#first("batches WHERE +status = 'staged' ORDER BY batch DESC");
+  }
+
+  lastOverwrite(): BatchEntry | undefined {
+    return this.#first(
+      "batches WHERE status = 'staged' AND mode = 'end-of-day' ORDER BY batch DESC",
+    );
+  }
+
+  /** Of the batches whose rows Stage holds, the one with the latest date. */
+  newestBatch(): BatchEntry | undefined {
+    const first = this.lastOverwrite()?.record.batch ?? 0;
+    return this.#first(
+      "batches WHERE status = 'staged' AND +batch >= ? ORDER BY as_of DESC",
+      first,
+    );
+  }
+
+  close(): void {
+    this.#index.close();
+  }
+
+  #apply(commits: readonly Commit[]): void {
+    const applyAll = this.#index.transaction(() => {
+      // Another process may have got further meanwhile.
+      const known = this.#position()?.version ?? -1;
+      const fresh = commits.filter((commit) => commit.version > known);
+      if (fresh[0]?.version !== known + 1) return;
+      for (const entry of fresh.flatMap((commit) => commit.journal))
+        this.#add(entry as JournalEntry);
+      const last = fresh.at(-1)!;
+      this.#statement('REPLACE INTO position (rowid, version, stamp) VALUES (1, ?, ?)').run(
+        last.version,
+        stampOf(last),
+      );
+    });
+    applyAll.immediate();
+  }
+
+  #add(entry: JournalEntry): void {
+    const json = JSON.stringify(entry);
+    if (entry.kind === 'batch') {
+      const { batch, status, mode, asOf } = entry.record;
+      const values = [batch, status, mode, asOf, json];
+      this.#statement('REPLACE INTO batches VALUES (?, ?, ?, ?, ?)').run(values);
+    } else if (entry.kind === 'file') {
+      const { file, batch, status, sha256 } = entry.record;
+      if (status !== 'reverted') {
+        this.#statement('DELETE FROM files WHERE name = ? AND batch = 0').run(file);
+      }
+      const values = [file, batch ?? (status === 'withdrawn' ? -1 : 0), status, sha256, json];
+      this.#statement(
+        `INSERT INTO files VALUES (?, ?, ?, ?, ?) ON CONFLICT
+         DO UPDATE SET status = excluded.status, sha256 = excluded.sha256, entry = excluded.entry`,
+      ).run(values);
+    }
+  }
+
+  #position(): { version: number; stamp: string } | undefined {
+    return this.#statement('SELECT version, stamp FROM position').get() as never;
+  }
+
+  #entries<Entry>(from: string, ...values: unknown[]): Entry[] {
+    const texts = this.#statement(`SELECT entry FROM ${from}`).pluck().all(values);
+    return texts.map((text) => JSON.parse(text as string));
+  }
+
+  #first<Entry>(from: string, ...values: unknown[]): Entry | undefined {
+    return this.#entries<Entry>(`${from} LIMIT 1`, ...values)[0];
+  }
+
+  #statement(sql: string): Database.Statement {
+    const statement = this.#statements.get(sql) ?? this.#index.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+}

@@ -1,0 +1,89 @@
+import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { newerFormat } from '../diagnostics/errors.js';
+import { flush, makeFolder, unlessMissing } from '../lake/durable-files.js';
+import type { Entity, Mode } from '../topology/entity-schema.js';
+import type { LandFile } from './land-file.js';
+
+const FORMAT_VERSION = 1;
+
+/** What a `land` event or `ingest` said about a file that is still in Land. */
+export interface Request {
+  /** The file that was meant. The date and mode also hold for a corrected file of the same name. */
+  readonly identity: string;
+  readonly asOf?: string;
+  readonly mode?: Mode;
+  /** It was named on the command line. */
+  readonly isNamed?: boolean;
+  /** `ingest` copied it, so it needn't settle. */
+  readonly isCopied?: boolean;
+  /** It came from `ingest`, which answers whether a second overwrite is meant. */
+  readonly byPerson?: boolean;
+  readonly force?: boolean;
+  /** It was found to be a staged file that `archive: false` left in Land, and needn't be read again. */
+  readonly isStaged?: boolean;
+}
+
+/** By file name. */
+export type Requests = ReadonlyMap<string, Request>;
+
+/** What still holds of a request for the file that has its name now. */
+export function requestFor(
+  entity: Entity,
+  file: LandFile,
+  earlier: Request | undefined,
+): Request | undefined {
+  if (!earlier || earlier.identity === file.identity) return earlier;
+  const { identity, asOf, mode } = earlier;
+  // Where a feed reuses one name, another file is another delivery, and no correction.
+  return entity.identifyBy === 'name' ? { identity, asOf, mode } : undefined;
+}
+
+/** A request for a file, on top of what holds of an earlier one. */
+export function renewRequest(
+  entity: Entity,
+  file: LandFile,
+  earlier: Request | undefined,
+  given: Omit<Request, 'identity'>,
+): Request {
+  const set = Object.entries(given).filter(([, value]) => value !== undefined);
+  return {
+    ...requestFor(entity, file, earlier),
+    ...Object.fromEntries(set),
+    identity: file.identity,
+  };
+}
+
+/** An entity's requests, kept outside Land so that no producer can write them. */
+export class RequestFile {
+  readonly #path: string;
+  #stored: string | undefined;
+
+  constructor(dataFolder: string, entity: string) {
+    this.#path = join(dataFolder, 'requests', `${entity}.json`);
+  }
+
+  async read(): Promise<Map<string, Request>> {
+    const text = await unlessMissing(readFile(this.#path, 'utf8'));
+    this.#stored = text;
+    if (text === undefined) return new Map();
+    const { version, requests } = JSON.parse(text);
+    if (version > FORMAT_VERSION) throw newerFormat(this.#path);
+    return new Map(requests);
+  }
+
+  async write(requests: Requests): Promise<void> {
+    const text = JSON.stringify({ version: FORMAT_VERSION, requests: [...requests] });
+    if (requests.size === 0) {
+      this.#stored = undefined;
+      return rm(this.#path, { force: true });
+    }
+    if (text === this.#stored) return;
+    const draft = `${this.#path}.tmp`;
+    await makeFolder(dirname(this.#path));
+    await writeFile(draft, text, { flush: true });
+    await rename(draft, this.#path);
+    await flush(dirname(this.#path));
+    this.#stored = text;
+  }
+}

@@ -1,0 +1,138 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { PAIRS } from '../monitor/scenario.js';
+import { KAFKA_JSON, Project, parseLines, toLines } from '../support/project.js';
+
+test('the steps that init prints work, and init never overwrites', async () => {
+  const project = new Project();
+  const steps = (await project.ok(['init'])).split('\n').filter((line) => line.startsWith('  '));
+  await project.ok(['validate']);
+  let printed = '';
+  for (const step of steps) {
+    const [, input, args] = /^ {2}(?:echo '(.*)' \| )?lakeweir (.*)$/.exec(step)!;
+    printed = await project.ok(args!.split(' '), input);
+  }
+  expect(printed).toBe(
+    'device  temperature  pressure  operator  _id\np1             71.5       2.4            press_ready-0-1\n',
+  );
+
+  project.file('lakeweir.yaml', 'name: mine');
+  expect((await project.run(['init'])).code).toBe(1);
+  expect(readFileSync(join(project.folder, 'lakeweir.yaml'), 'utf8')).toBe('name: mine');
+});
+
+test.each([
+  [['--help'], 0, ''],
+  [['frobnicate'], 2, 'unknown command'],
+  [['write'], 2, 'missing required argument'],
+  [['write', 'tt'], 2, 'no table "tt". Did you mean t?'],
+  [['read', 'tuple.m'], 2, 'Did you mean tuples.m?'],
+  [['pending', 'n'], 2, 'Did you mean m?'],
+  [['write', 't', 'absent.jsonl'], 1, 'absent.jsonl'],
+  [['validate', '--topology', 'absent.yaml'], 1, 'There is no topology at absent.yaml'],
+])('%j exits %i', async (args, code, message) => {
+  const outcome = await new Project(PAIRS).run(args);
+  expect(outcome).toMatchObject({ code, stderr: expect.stringContaining(message) });
+  expect(outcome.stderr).not.toMatch(/^ +at /m);
+});
+
+describe('write', () => {
+  test.each([
+    ['a wrong type', '{"k":"x","a":1.5}', 'line 3, column a: "1.5" is not an int.'],
+    ['broken JSON', '{"k":', 'line 3, not a JSON object'],
+    ['no key', '{"a":1}', 'line 3, column k is missing.'],
+    [
+      'a record over 1 MiB',
+      `{"k":"x","note":"${'n'.repeat(2 ** 20)}"}`,
+      'line 3, the write is over the limit of 1 MiB.',
+    ],
+  ])('names the line with %s, and publishes nothing', async (_, line, message) => {
+    const project = new Project(PAIRS);
+    project.file('in.jsonl', `{"k":"x","a":1}\r\n\r\n${line}\r\n{"k":"x","b":2}`);
+    expect(await project.run(['write', 't', 'in.jsonl'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(`in.jsonl ${message}`),
+    });
+    expect(await project.json('read', 'writes.t')).toEqual([]);
+  });
+
+  test('keeps the order of an input too large to hold in memory', async () => {
+    const project = new Project(PAIRS);
+    const writes = Array.from({ length: 100 }, (_, a) => ({
+      k: 'x',
+      a,
+      note: `${a}`.repeat(250_000),
+    }));
+    await project.ok(['write', 't'], toLines(writes));
+    expect((await project.ok(['read', 'writes.t', '--json'])) === toLines(writes)).toBe(true);
+  });
+});
+
+test('a table shows every digit, and no control character', async () => {
+  const project = new Project({ tables: { t: { columns: { n: 'long', s: 'string' } } } });
+  await project.ok(['write', 't'], '{"n":9007199254740993}\n{"s":"\\u001b[2J\\n"}');
+  expect(await project.ok(['read', 'writes.t'])).toBe(
+    '               n  s\n9007199254740993\n                  \\x1b[2J\\n\n',
+  );
+});
+
+test('read --follow prints records as they come, until it is interrupted', async () => {
+  const project = new Project(PAIRS);
+  const reader = project.start(['read', 'writes.t', '--follow', '--json']);
+  await Promise.all([
+    once(reader.process.stdout!, 'data'),
+    project.ok(['write', 't'], '{"k":"x","a":1}'),
+  ]);
+  reader.process.kill('SIGINT');
+  const { code, stdout } = await reader.outcome;
+  expect([code, parseLines(stdout)]).toEqual([0, [{ k: 'x', a: 1 }]]);
+});
+
+describe('a server that is away is named, and the command ends', () => {
+  /** A port on which nothing listens, or on which something listens and never answers. */
+  async function deadAddress(isSilent: boolean): Promise<string> {
+    const server = createServer((socket) => socket.on('error', () => {}).resume()).listen(
+      0,
+      '127.0.0.1',
+    );
+    await once(server, 'listening');
+    const { port } = server.address() as AddressInfo;
+    if (isSilent) onTestFinished(() => void server.close());
+    else server.close();
+    return `127.0.0.1:${port}`;
+  }
+
+  test.each([
+    [['run'], false],
+    [['write', 't'], true],
+  ])('the broker, by %j', async (args, isSilent) => {
+    const broker = await deadAddress(isSilent);
+    const outcome = await new Project({ kafka: { brokers: [broker] }, ...PAIRS }).run(
+      args,
+      '{"k":"x"}',
+    );
+    expect(outcome).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(`Can't reach Kafka at ${broker}`),
+    });
+  });
+
+  test.skipIf(KAFKA_JSON.missing)('the registry, without its password', async () => {
+    const address = await deadAddress(false);
+    const { kafka } = KAFKA_JSON.settings as { kafka: object };
+    const project = new Project({
+      kafka: { ...kafka, schemaRegistry: `http://user:hunter2@${address}` },
+      partitions: 1,
+      ...PAIRS,
+    });
+    const { code, stderr } = await project.run(['run']);
+    expect([
+      code,
+      stderr.includes(`schema registry at http://${address}`),
+      stderr.includes('hunter2'),
+    ]).toEqual([1, true, false]);
+  });
+});

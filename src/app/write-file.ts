@@ -1,25 +1,51 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, createWriteStream } from 'node:fs';
+import { mkdtemp, rm, stat } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { WriteEncoder } from '../client/write-encoder.js';
-import { Row } from '../columns/row.js';
-import { BadDataError } from '../diagnostics/errors.js';
-import { RowDecoder } from '../events/row-decoder.js';
-import { writeShape } from '../events/table-shapes.js';
-import { checkWriteSize } from '../events/write-marks.js';
-import { Outbox } from '../log/outbox.js';
-import { Spool } from '../log/spool.js';
+import { pipeline } from 'node:stream/promises';
+import { BadFileError, type SourceFile } from '../formats/batch.js';
+import { Content } from '../formats/content.js';
+import { delimitedWrites } from '../formats/delimited-writes.js';
+import { naming } from '../formats/typed-table.js';
 import { lookUp } from '../topology/look-up.js';
+import type { Table } from '../topology/monitor-schema.js';
 import type { Workspace } from './workspace.js';
+import { BadLineError, WriteLines } from './write-lines.js';
 
-const LINE_FEED = 0x0a;
+async function* asUtf8(content: Content): AsyncGenerator<Buffer> {
+  if (content.encoding === 'utf-8') yield* content.bytes();
+  else for await (const text of content.text()) yield Buffer.from(text);
+}
 
-const isBlank = (bytes: Buffer, start: number, end: number): boolean => {
-  let at = start;
-  while (at < end && bytes[at]! <= 0x20 && bytes[at] !== 0) at++;
-  return at === end;
-};
+async function publishFile(workspace: Workspace, table: Table, file: SourceFile): Promise<number> {
+  const content = await Content.open(file.path);
+  const opening = content.opening.trimStart();
+  if (/^\[\s*[{\]]/.test(opening)) {
+    throw new BadFileError(
+      file.name,
+      `${file.name} is a JSON array. Give one object a line, as jq -c '.[]' prints them.`,
+    );
+  }
+  const isJson = opening === '' || opening.startsWith('{') || /\.(jsonl?|ndjson)$/i.test(file.name);
+  const topics = await workspace.topics();
+  const lines = await WriteLines.create(topics, table);
+  try {
+    for await (const chunk of isJson ? asUtf8(content) : delimitedWrites(file, table, topics.zone))
+      lines.add(chunk);
+    return await lines.publish();
+  } catch (error) {
+    if (!(error instanceof BadLineError)) throw error;
+    throw new BadFileError(
+      file.name,
+      `${file.name} ${isJson ? 'line' : 'row'} ${error.line}, ${error.message}\nNothing was published. Fix it and write the whole input again.`,
+    );
+  } finally {
+    lines.close();
+  }
+}
 
-/** Publishes all of a file's writes, or none. Resolves how many. */
+/** Publishes all the writes in JSON Lines or CSV, or none. Resolves how many. */
 export async function writeFile(
   workspace: Workspace,
   tableName: string,
@@ -27,50 +53,19 @@ export async function writeFile(
 ): Promise<number> {
   const table = lookUp(workspace.topology.tables, 'table', tableName);
   const name = typeof input === 'string' ? input : 'standard input';
-  const chunks: AsyncIterable<Buffer> = typeof input === 'string' ? createReadStream(input) : input;
-  const topics = await workspace.topics();
-  const encoder = await WriteEncoder.create(topics, table);
-  const decoder = new RowDecoder(writeShape(table).fields, topics.zone);
-  const row = new Row(table.columns.length);
-  const outbox = new Outbox();
-  const spool = new Spool();
-  let line = 1;
-  let writes = 0;
+  const publish = (path: string): Promise<number> =>
+    naming(name, () => publishFile(workspace, table, { path, name }));
+  if (typeof input === 'string' && (await stat(input)).isFile()) return publish(input);
 
-  const addLine = (bytes: Buffer, start: number, end: number): void => {
-    if (!isBlank(bytes, start, end)) {
-      checkWriteSize(end - start);
-      decoder.decodeJson(bytes, start, end, row);
-      encoder.add(outbox, row);
-      writes++;
-    }
-    line++;
-  };
-
+  // CSV is read twice, to settle how its columns are spelt, and a pipe can be read only once.
+  const folder = await mkdtemp(join(tmpdir(), 'lakeweir-write-'));
   try {
-    let rest: Buffer = Buffer.alloc(0);
-    for await (const chunk of chunks) {
-      const bytes = rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk;
-      let start = 0;
-      for (let end = bytes.indexOf(LINE_FEED); end >= 0; end = bytes.indexOf(LINE_FEED, start)) {
-        addLine(bytes, start, end);
-        start = end + 1;
-      }
-      rest = bytes.subarray(start);
-      checkWriteSize(rest.length);
-      spool.add(outbox.takeFull());
-    }
-    addLine(rest, 0, rest.length);
-    spool.add(outbox.take());
-    await topics.log.publish(spool, spool.sizeBytes);
-    return writes;
-  } catch (error) {
-    if (!(error instanceof BadDataError)) throw error;
-    const cause = error.message.replace(/[^.?]$/, '$&.');
-    throw new BadDataError(
-      `${name} line ${line}, ${cause}\nNothing was published. Fix the line and write the whole input again.`,
+    await pipeline(
+      typeof input === 'string' ? createReadStream(input) : input,
+      createWriteStream(join(folder, 'input')),
     );
+    return await publish(join(folder, 'input'));
   } finally {
-    spool.close();
+    await rm(folder, { recursive: true, force: true });
   }
 }

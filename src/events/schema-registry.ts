@@ -30,6 +30,7 @@ interface ClientInternals {
   };
 }
 
+const REGISTER_PATIENCE_MS = 2000;
 const TIMEOUT_MS = 8000;
 
 const statusOf = (error: unknown): number | undefined => (error as { status?: number }).status;
@@ -41,6 +42,7 @@ export class ConfluentRegistry implements SchemaRegistry {
   readonly #url: string;
   readonly #clock: Clock;
   readonly #login: RegistryLogin;
+  #turn: Promise<unknown> = Promise.resolve();
   #client: Promise<ConfluentClient> | undefined;
 
   constructor(url: string, clock: Clock, login: RegistryLogin = {}) {
@@ -49,7 +51,28 @@ export class ConfluentRegistry implements SchemaRegistry {
     this.#clock = clock;
   }
 
-  async register(subject: string, schema: AvroRecordSchema): Promise<number> {
+  /** One at a time, and with retries, since some registries fail registrations that race. */
+  register(subject: string, schema: AvroRecordSchema): Promise<number> {
+    const registered = this.#turn.then(async () => {
+      const startMs = this.#clock.now();
+      for (;;) {
+        try {
+          return await this.#register(subject, schema);
+        } catch (error) {
+          if (this.#clock.now() - startMs > REGISTER_PATIENCE_MS) throw error;
+          await this.#clock.sleep(REGISTER_PATIENCE_MS / 4);
+        }
+      }
+    });
+    // After a failure, those behind it fail at once, and a later one starts afresh.
+    this.#turn = registered;
+    registered.catch(() => {
+      if (this.#turn === registered) this.#turn = Promise.resolve();
+    });
+    return registered;
+  }
+
+  async #register(subject: string, schema: AvroRecordSchema): Promise<number> {
     const body = { schema: JSON.stringify(schema) };
     try {
       const response = await this.#ask((client) =>

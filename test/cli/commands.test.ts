@@ -59,6 +59,31 @@ describe('write', () => {
     expect(await project.json('read', 'writes.t')).toEqual([]);
   });
 
+  test.each<[string, string | Buffer]>([
+    ['CSV', 'k,a,note\nx,1,\ny,,"two, three"\n'],
+    ["a spreadsheet's CSV", '\ufeffK;A;Note\r\nx;1;\r\n;;\r\ny;;two, three\r\n'],
+    [
+      'UTF-16 JSON Lines',
+      Buffer.from('\ufeff{"k":"x","a":1}\r\n{"k":"y","note":"two, three"}', 'utf16le'),
+    ],
+  ])('reads %s from standard input', async (_, input) => {
+    const project = new Project(PAIRS);
+    await project.ok(['write', 't'], input);
+    expect(await project.json('read', 'writes.t')).toEqual([
+      { k: 'x', a: 1 },
+      { k: 'y', note: 'two, three' },
+    ]);
+  });
+
+  test('names the bad line of CSV, and publishes nothing', async () => {
+    const project = new Project(PAIRS);
+    expect(await project.run(['write', 't'], 'k,a\nx,1\ny,2.6\n')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('line 3, column a'),
+    });
+    expect(await project.json('read', 'writes.t')).toEqual([]);
+  });
+
   test('keeps the order of an input too large to hold in memory', async () => {
     const project = new Project(PAIRS);
     const writes = Array.from({ length: 100 }, (_, a) => ({

@@ -17,14 +17,14 @@ interface Case {
 }
 
 /** JSON is YAML, and that parser keeps every digit. */
-const parseExactly = (json: string): never => parse(json, { intAsBigInt: true });
+const parseExactly = (json: string): unknown => parse(json, { intAsBigInt: true });
 const toJson = (object: object): string =>
   JSON.stringify(object, (_, value) => (typeof value === 'bigint' ? `<${value}>` : value)).replace(
     /"<(-?\d+)>"/g,
     '$1',
   );
 
-const CASES: Case[] = parseExactly(readFileSync('test/cases/monitor.json', 'utf8'));
+const CASES = parseExactly(readFileSync('test/cases/monitor.json', 'utf8')) as Case[];
 
 describe.each([EMBEDDED, KAFKA_AVRO])('on $log', ({ settings, missing }) => {
   test.skipIf(missing)('every case gives its tuples', async () => {

@@ -1,0 +1,88 @@
+import { NO_BYTES } from '../bytes/byte-reader.js';
+import { WriteEncoder } from '../client/write-encoder.js';
+import { Row } from '../columns/row.js';
+import { BadDataError } from '../diagnostics/errors.js';
+import type { RowDecoder } from '../events/row-decoder.js';
+import { type TableShape, writeShape } from '../events/table-shapes.js';
+import type { Topics } from '../events/topics.js';
+import { checkWriteSize } from '../events/write-marks.js';
+import { Outbox } from '../log/outbox.js';
+import { Spool } from '../log/spool.js';
+
+const LINE_FEED = 0x0a;
+
+export class BadLineError extends BadDataError {
+  readonly line: number;
+
+  constructor(line: number, cause: BadDataError) {
+    super(cause.message.replace(/[^.?]$/, '$&.'));
+    this.line = line;
+  }
+}
+
+function isBlank(bytes: Buffer, start: number, end: number): boolean {
+  let at = start;
+  while (at < end && bytes[at]! <= 0x20 && bytes[at] !== 0) at++;
+  return at === end || (end - start <= 4 && bytes.toString('utf8', start, end).trim() === '');
+}
+
+/** Checks JSON Lines as a table's writes, and holds them until all are known to be good. */
+export class WriteLines {
+  readonly #topics: Topics;
+  readonly #encoder: WriteEncoder;
+  readonly #decoder: RowDecoder;
+  readonly #row: Row;
+  readonly #outbox = new Outbox();
+  readonly #spool = new Spool();
+  #unfinished = NO_BYTES;
+  #line = 1;
+  #writes = 0;
+
+  private constructor(topics: Topics, table: TableShape, encoder: WriteEncoder) {
+    this.#topics = topics;
+    this.#encoder = encoder;
+    this.#decoder = topics.decoder(writeShape(table).fields);
+    this.#row = new Row(table.columns.length);
+  }
+
+  static async create(topics: Topics, table: TableShape): Promise<WriteLines> {
+    return new WriteLines(topics, table, await WriteEncoder.create(topics, table));
+  }
+
+  /** A chunk may end in the middle of a line. Throws a BadLineError. */
+  add(chunk: Buffer): void {
+    const bytes = this.#unfinished.length > 0 ? Buffer.concat([this.#unfinished, chunk]) : chunk;
+    let start = 0;
+    try {
+      for (let end = bytes.indexOf(LINE_FEED); end >= 0; end = bytes.indexOf(LINE_FEED, start)) {
+        if (!isBlank(bytes, start, end)) this.#addWrite(bytes, start, end);
+        this.#line++;
+        start = end + 1;
+      }
+      checkWriteSize(bytes.length - start);
+    } catch (error) {
+      throw error instanceof BadDataError ? new BadLineError(this.#line, error) : error;
+    }
+    this.#unfinished = bytes.subarray(start);
+    this.#spool.add(this.#outbox.takeFull());
+  }
+
+  /** Resolves how many writes there were. */
+  async publish(): Promise<number> {
+    this.add(Buffer.of(LINE_FEED));
+    this.#spool.add(this.#outbox.take());
+    await this.#topics.log.publish(this.#spool, this.#spool.sizeBytes);
+    return this.#writes;
+  }
+
+  close(): void {
+    this.#spool.close();
+  }
+
+  #addWrite(bytes: Buffer, start: number, end: number): void {
+    checkWriteSize(end - start);
+    this.#decoder.decodeJson(bytes, start, end, this.#row);
+    this.#encoder.add(this.#outbox, this.#row);
+    this.#writes++;
+  }
+}

@@ -10,7 +10,7 @@ const MIB = 2 ** 20;
 const SETTINGS = {
   store: 'hash',
   'statestore.cache.max.bytes': 0,
-  'num.stream.threads': 1,
+  'num.stream.threads': 2,
   'buffered.records.per.partition': 10_000,
   'consumer.max.poll.records': 5000,
   'consumer.max.partition.fetch.bytes': MIB,

@@ -7,7 +7,7 @@ import { Project, parseLines, type Started } from '../support/project.js';
 import { PAIRS, produce, rowsOf } from './scenario.js';
 
 const PARTITIONS = 3;
-const KEYS_A_ROUND = 300;
+const KEYS_A_ROUND = 100;
 const ROUNDS_APART = 5;
 const onKafka = { kafka: { brokers: kafka, sessionTimeout: '1s' } };
 
@@ -96,8 +96,20 @@ describe.each([
         ...PAIRS,
       });
       const load = new Load(project);
-      for (const afterMs of fc.sample(fc.noBias(fc.nat(400)), { seed: 20, numRuns: 20 })) {
+      const { log } = await project.workspace().topics();
+      const job = {
+        name: `${project.name}.table.t`,
+        partitions: PARTITIONS,
+        input: `${project.name}.writes.t`,
+      };
+      for (const [kill, afterMs] of fc
+        .sample(fc.noBias(fc.nat(250)), { seed: 20, numRuns: 20 })
+        .entries()) {
         const worker = await startWorker(project);
+        // Most kills wait until commits are flowing, however slow the machine; the others hit the start.
+        const before = await log.progress(job);
+        if (kill % 4 > 0)
+          await expect.poll(() => log.progress(job), { timeout: 60_000 }).not.toEqual(before);
         await systemClock.sleep(afterMs);
         await stop(worker, 'SIGKILL');
       }

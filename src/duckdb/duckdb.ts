@@ -67,7 +67,12 @@ export class DuckDb {
   /** A result of any size, some thousand rows at a time. Run nothing else until it ends. */
   async *stream<Row = JS[]>(sql: string): AsyncGenerator<Row[]> {
     const result = await this.connection.stream(sql);
-    yield* result.yieldRowsJs() as AsyncIterable<Row[]>;
+    try {
+      yield* result.yieldRowsJs() as AsyncIterable<Row[]>;
+    } finally {
+      // A result that is left half read would block the connection.
+      result.closeSync();
+    }
   }
 
   /** The names and DuckDB types of a query's columns, without running it. */

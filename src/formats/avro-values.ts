@@ -128,6 +128,8 @@ export class AvroDecoder {
     if (schema.fields) this.#compile(schema, '');
     const namespace = schema.fields ? namespaceOf(fullName(schema, '')) : '';
     this.names = fields.map(({ name }) => name);
+    if (this.names.some((name) => typeof name !== 'string'))
+      throw new BadDataError('a field has no name');
     this.types = fields.map(({ type }) => statedType(type));
     this.#fields = fields.map(({ type }) => this.#compile(type, namespace));
   }

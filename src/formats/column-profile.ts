@@ -1,6 +1,5 @@
 import { type ColumnType, MAX_PRECISION } from '../columns/column-type.js';
 import { NUMBER_TEXT } from '../columns/exact-number.js';
-import { BadDataError } from '../diagnostics/errors.js';
 import type { TimeZone } from '../time/time-zone.js';
 import { ColumnReader, type Style } from './column-reader.js';
 import { numberReadings } from './number-spelling.js';
@@ -109,7 +108,7 @@ export class ColumnProfile {
       this.numbers[1].add(comma);
     }
     if (this.#times.length === 0) return;
-    this.#times = /^\d+$/.test(text) ? [] : this.#times.filter((reader) => reads(reader, cell));
+    this.#times = /^\d+$/.test(text) ? [] : this.#times.filter((reader) => reader.accepts(cell));
     const formats = kind === 'text' && this.#times.length > 0 ? yearLastFormats(text) : undefined;
     if (formats) this.#formats.set(...formats);
     if (formats) this.#hasTwoDates ||= new Set(timeReadings(text)).size > 1;
@@ -133,15 +132,5 @@ export class ColumnProfile {
     if (!formats)
       return { type: { kind: 'string' }, doubt: 'Dates, but the day may be first or second.' };
     return { type: { kind }, format, doubt: `Check this: the values fit ${formats[1]} too.` };
-  }
-}
-
-function reads(reader: ColumnReader, cell: Cell): boolean {
-  try {
-    reader.read(cell);
-    return true;
-  } catch (error) {
-    if (error instanceof BadDataError) return false;
-    throw error;
   }
 }

@@ -7,6 +7,7 @@ import { parseDate } from '../time/iso-time.js';
 import type { TimeZone } from '../time/time-zone.js';
 import type { ColumnRules, FileOptions } from './metamodel.js';
 import { numberReadings, type Readings } from './number-spelling.js';
+import { shortcutFor } from './plain-values.js';
 import type { Cell, TypedCell } from './table.js';
 import { compileFormat, timeReadings, yearLastFormats } from './time-spelling.js';
 
@@ -17,7 +18,7 @@ export const TRUE_WORDS: readonly string[] = ['true', 't', 'yes', 'y', '1'];
 export const FALSE_WORDS: readonly string[] = ['false', 'f', 'no', 'n', '0'];
 
 const DIGITS = /^-?\d+$/;
-const PRINTED_INT = /^(?:0|-?[1-9]\d{0,8})$/;
+
 const ISO_TIME = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d+)?Z?)?$/;
 const MIDNIGHT = /[T ]00:00:00(?:\.0+)?(?:Z|[+-][\d:]+)?$/;
 const NULL_LIKE = /^(?:#?n\/?a|null|none|nil|nan|\\N|-+|\?)$/i;
@@ -44,18 +45,22 @@ export class ColumnReader {
   readonly wholeVotes: [number, number] = [0, 0];
   /** Whether a value, such as `1,234` or the whole number `1.000`, is no plain decimal. */
   doubtsPoint = false;
+  /** Whether a value may have its day first or second. */
+  sawBothDates = false;
   /** A value that decided between day first and month first. */
   witness: string | undefined;
   readonly #zone: TimeZone;
   readonly #nullValues: readonly string[] | undefined;
   readonly #readFormat: ((text: string) => string | undefined) | undefined;
   readonly #isNumeric: boolean;
+  readonly #shortcut: (text: string) => string | undefined;
 
   constructor(column: ColumnRules, options: FileOptions, zone: TimeZone) {
     this.column = column;
     this.#zone = zone;
     this.#nullValues = options.nullValues;
     this.#isNumeric = isNumeric(column.type);
+    this.#shortcut = shortcutFor(column.type, zone);
     if (this.#isNumeric && options.decimalMark) this.style = options.decimalMark === '.' ? 0 : 1;
     if (column.format !== undefined) {
       this.#readFormat = compiledFormats.get(column) ?? compileFormat(column.format);
@@ -83,6 +88,8 @@ export class ColumnReader {
       const hasComma = second.includes('.');
       if (isWhole && !text.includes('000')) this.wholeVotes[hasComma ? 0 : 1]++;
       else if (isWhole || hasComma) this.doubtsPoint = true;
+    } else {
+      this.sawBothDates = true;
     }
   }
 
@@ -99,7 +106,20 @@ export class ColumnReader {
     }
     if (text === '') return null;
     if (type.kind === 'boolean') return this.#readBoolean(text);
-    return this.#exactly(this.#respell(text), text);
+    const isPlain =
+      !this.#readFormat && (this.style === 0 || !this.#isNumeric || !text.includes('.'));
+    return (isPlain ? this.#shortcut(text) : undefined) ?? this.#exactly(this.#respell(text), text);
+  }
+
+  /** Whether the cell has a reading, or two. */
+  accepts(cell: Cell | undefined): boolean {
+    try {
+      this.read(cell);
+      return true;
+    } catch (error) {
+      if (error instanceof BadDataError) return error instanceof AmbiguousError;
+      throw error;
+    }
   }
 
   #readTyped(cell: TypedCell): string | null {
@@ -151,7 +171,8 @@ export class ColumnReader {
 
   #exactly(plain: string, original: string): string {
     const { type } = this.column;
-    if ((type.kind === 'int' || type.kind === 'long') && PRINTED_INT.test(plain)) return plain;
+    const printed = this.#shortcut(plain);
+    if (printed !== undefined) return printed;
     try {
       if (type.kind === 'date') {
         const date = plain.length > 10 ? plain.replace(MIDNIGHT, '') : plain;

@@ -7,6 +7,8 @@ import { UnreadableError } from './table.js';
 
 /** Small enough that parsing one leaves the event loop responsive. */
 const CHUNK_BYTES = 128 * 1024;
+/** The rows of so little text are garbage before the collector has to move them. */
+const PIECE_BYTES = 32 * 1024;
 const FREE_EXPANSION_BYTES = 100_000_000;
 const MAX_EXPANSION = 250;
 
@@ -118,7 +120,11 @@ export class Content {
 
   async *#decode(fatal: boolean): AsyncGenerator<string> {
     const decoder = new TextDecoder(this.encoding, { fatal });
-    for await (const chunk of this.bytes()) yield decoder.decode(chunk, { stream: true });
+    for await (const chunk of this.bytes()) {
+      for (let at = 0; at < chunk.length; at += PIECE_BYTES) {
+        yield decoder.decode(chunk.subarray(at, at + PIECE_BYTES), { stream: true });
+      }
+    }
     yield decoder.decode();
   }
 

@@ -35,7 +35,7 @@ export class CsvTable implements Table {
   readonly unit = 'line';
   readonly content: Content;
   readonly delimiter: string;
-  readonly header: { readonly names: string[]; readonly line: number };
+  readonly header: NonNullable<Table['header']>;
   /** Characters before the header. */
   readonly headerOffset: number;
   /** Such a file has no other way to write a missing value than `""`. */
@@ -45,7 +45,7 @@ export class CsvTable implements Table {
   private constructor(content: Content, delimiter: string, header: HeaderRow<CsvRow>) {
     this.content = content;
     this.delimiter = delimiter;
-    this.header = { names: header.names, line: header.row.line };
+    this.header = { names: header.names, line: header.row.line, above: header.above };
     this.headerOffset = header.row.offset;
     const allQuoted = header.names.map((name) => `"${name.replaceAll('"', '""')}"`);
     this.quotesEverything = header.row.text === allQuoted.join(delimiter);

@@ -7,6 +7,10 @@ import { CsvTable } from './csv-table.js';
 import { HeaderMatcher } from './headers.js';
 import { naming, type TypedRow, TypedTable } from './typed-table.js';
 
+/** A table has none of a metamodel's settings, so advice on those would mislead. */
+const SETTINGS_ADVICE =
+  / (?:Add (?:decimalMark|format)|If it means no value|If it is one|Remove it, or add|Name the column).*/s;
+
 export interface WriteTable {
   readonly columns: readonly Column[];
   readonly key: readonly string[];
@@ -30,13 +34,7 @@ async function openChecked(
         source,
         fault ?? { column, cause: 'it is empty, but is part of the key.' },
       );
-      // A table has no settings for files, so advice on those would mislead.
-      const advice =
-        / (?:Add (?:decimalMark|format)|If it means no value|If it is one|Remove it, or add|Name the column).*/s;
-      throw new BadFileError(
-        file.name,
-        `${reason.replace(advice, '')} Nothing was written; fix the file. Plain values look like 1234.5, 2026-03-04 and 2026-03-04T08:00:00Z.`,
-      );
+      throw new BadFileError(file.name, reason);
     }
   }
   return typed;
@@ -52,7 +50,17 @@ export async function* delimitedWrites(
   table: WriteTable,
   zone: TimeZone,
 ): AsyncGenerator<Buffer> {
-  const typed = await naming(file.name, () => openChecked(file, table, zone));
+  const typed = await naming(file.name, () => openChecked(file, table, zone)).catch((error) => {
+    if (!(error instanceof BadFileError)) throw error;
+    const cause = error.message.replace(
+      SETTINGS_ADVICE,
+      ' Spell values like 1234.5 or 2026-03-04, and leave out totals.',
+    );
+    throw new BadFileError(
+      file.name,
+      `${cause}\nNothing was published. Fix the file and write it again.`,
+    );
+  });
   const labels = table.columns.map(({ name }) => `${JSON.stringify(name)}:`);
   const lineOf = ({ values, source, fault }: TypedRow): string => {
     if (!values)

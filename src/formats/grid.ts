@@ -13,6 +13,7 @@ export interface GridRow {
 export interface HeaderRow<Row extends GridRow = GridRow> {
   readonly row: Row;
   readonly names: string[];
+  readonly above: readonly GridRow[];
   /** Higher is likelier. */
   readonly score: number;
 }
@@ -39,10 +40,11 @@ export function findHeader<Row extends GridRow>(
   const rows = allRows.slice(0, HEADER_SEARCH_ROWS);
   let best: HeaderRow<Row> | undefined;
   for (const [at, row] of rows.entries()) {
-    if (row.fault) continue;
+    // NULs are what UTF-16 looks like when it is read as UTF-8.
+    if (row.fault || row.text?.includes('\0')) continue;
     const names = row.cells.map(cellText);
     const score = matcher ? matcher.score(names) : guessScore(names, rows, at);
-    if (score > (best?.score ?? 0)) best = { row, names, score };
+    if (score > (best?.score ?? 0)) best = { row, names, score, above: rows.slice(0, at) };
     if (best && (!matcher || score === matcher.columns.length)) break;
   }
   return best;

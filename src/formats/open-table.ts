@@ -18,7 +18,8 @@ const UNSUPPORTED = {
 };
 
 const JSON_OPENING = /^\s*(?:\{\s*["}]|\[\s*(?:\{|\]\s*$)|\[\s*[\r\n])/;
-const JSON_LINE = /^\{".*\}\s*$/m;
+/** JSON Lines whose first line is broken. */
+const JSON_SECOND_LINE = /^.*[\r\n]+\{"[^"]+"\s*:.*\}[ \t]*(?:[\r\n]|$)/;
 
 /** Tells the format by the content, since names lie. With no matcher, a header is guessed. */
 export async function openTable(
@@ -38,12 +39,6 @@ export async function openTable(
   const unsupported = Object.entries(UNSUPPORTED).find(([hex]) => content.startsWith(hex));
   if (unsupported) throw new UnreadableError(`it is ${unsupported[1]}.`);
   const { opening } = content;
-  if (JSON_OPENING.test(opening)) return jsonTable(content);
-  try {
-    return await CsvTable.open(content, matcher, options.delimiter);
-  } catch (error) {
-    // JSON Lines whose first line is broken.
-    if (JSON_LINE.test(opening)) return jsonTable(content);
-    throw error;
-  }
+  if (JSON_OPENING.test(opening) || JSON_SECOND_LINE.test(opening)) return jsonTable(content);
+  return CsvTable.open(content, matcher, options.delimiter);
 }

@@ -53,6 +53,11 @@ const TAIL_BYTES = 16_384;
 
 const trimmed = (text: string): string => `nullif(trim(${text}, ${WHITESPACE}), '')`;
 
+const orGiveUp = (value: string, given: string): string =>
+  value === given
+    ? given
+    : `coalesce(${value}, CASE WHEN ${given} IS NOT NULL THEN ${GIVE_UP} END)`;
+
 /** What DuckDB's reader hides: `""`, which it can't tell from nothing, and `"a" "b"`, which it joins. */
 async function scanQuotes(
   path: string,
@@ -120,12 +125,12 @@ async function csvSource(
     `read_csv(${sqlReadPath(path)}, auto_detect = false, hive_partitioning = false, compression = 'none',
       header = true, delim = ${sqlString(delimiter)}, quote = '"', escape = '"', comment = '', strict_mode = true,
       allow_quoted_nulls = false, nullstr = ${nullText}, columns = {${fields.map((field) => `${field}: 'VARCHAR'`).join(', ')}})`;
-  // DuckDB lets a row have surplus fields if they are null, so none may be.
-  const withoutNulls = read('chr(1)');
+  // DuckDB lets a row have surplus fields if they are null, so none may be: no field is a bare line end.
+  const withoutNulls = read('chr(10)');
   const isEmptyNull = !hasEmpty || table.quotesEverything;
   if (!isEmptyNull) await context.database.run(`SELECT count(*) FROM ${withoutNulls}`);
 
-  const texts = fields.map((field) => `coalesce(${field}, ${isEmptyNull ? 'chr(1)' : "''"})`);
+  const texts = isEmptyNull ? fields : fields.map((field) => `coalesce(${field}, '')`);
   const all = (test: (text: string, at: number) => string): string => texts.map(test).join(' AND ');
   const oddities = typed.layout!.unnamed.map((at) => `${texts[at]} <> ''`);
   if (fields.length > 1)
@@ -135,7 +140,7 @@ async function csvSource(
   const filter = `CASE WHEN ${oddities.join(' OR ') || 'false'} THEN ${GIVE_UP} WHEN _field0 >= '!' AND _field0 < '~' THEN true ELSE NOT (${isBlank}) END`;
   return {
     from: `${isEmptyNull ? withoutNulls : read("''")} WHERE ${filter}`,
-    cells: (isEmptyNull ? texts : fields).map((sql) => ({ sql, type: 'VARCHAR' })),
+    cells: fields.map((sql) => ({ sql, type: 'VARCHAR' })),
     isEmptyNull,
   };
 }
@@ -160,14 +165,22 @@ function cleanedSql(
   return text;
 }
 
+/** Whether `1.234` has a decimal point in this column, if the whole file proves to be plain. */
+function isPlainlyPointed({ style }: ColumnReader, { readers, table }: TypedTable): boolean {
+  if (style !== undefined) return style === 0;
+  const isCommaInSight = readers.some((peer) => isNumeric(peer.column.type) && peer.style === 1);
+  return (table.delimiter ?? ',') === ',' && !isCommaInSight;
+}
+
 /** A number's text with a decimal point. What might be read otherwise becomes no number at all. */
 function pointedSql(text: string, reader: ColumnReader, typed: TypedTable): string {
-  if (reader.style === 1) return `translate(${text}, ',.', '.?')`;
-  const isCommaInSight = typed.readers.some(
-    (peer) => isNumeric(peer.column.type) && peer.style === 1,
-  );
-  if (reader.style === 0 || ((typed.table.delimiter ?? ',') === ',' && !isCommaInSight))
-    return text;
+  if (reader.style !== undefined) {
+    const [mark, group] = reader.style === 0 ? '.,' : ',.';
+    const isGrouped = matches(text, `[+-]?[1-9]\\d{0,2}(?:[${group}]\\d{3})+(?:[${mark}]\\d+)?`);
+    const pointed = (sql: string): string => (mark === '.' ? sql : `replace(${sql}, ',', '.')`);
+    return `CASE WHEN NOT contains(${text}, '${group}') THEN ${pointed(text)} WHEN ${isGrouped} THEN ${pointed(`replace(${text}, '${group}', '')`)} WHEN ${text} IS NOT NULL THEN '?' END`;
+  }
+  if (isPlainlyPointed(reader, typed)) return text;
   return `CASE WHEN contains(${text}, '.') AND ${matches(text, '[+-]?[1-9]\\d{0,2}\\.\\d{3}.*')} THEN '?' ELSE ${text} END`;
 }
 
@@ -218,20 +231,34 @@ export async function quickSelect(
       const cleaned = cleanedSql(cell, reader, source, metamodel);
       const asText = textSql(found);
       cells.push(`${found.type === 'BLOB' ? `decode(${found.sql})` : asText} AS ${cell}`);
-      texts.push(`${isNumeric(type) ? pointedSql(cleaned, reader, typed) : cleaned} AS ${text}`);
+      const tidied = isNumeric(type) ? pointedSql(cleaned, reader, typed) : cleaned;
+      const isBare =
+        type.kind !== 'string' &&
+        !metamodel.nullValues &&
+        (!isNumeric(type) || isPlainlyPointed(reader, typed));
+      // Most cells need no tidying, so it waits until one has failed without.
+      texts.push(`${isBare ? cell : tidied} AS ${text}`);
       guesses.push(`${guessSql(text, type, format)} AS ${guess}`);
       value = parseSql({ text, guess, format }, type, zone);
+      if (isBare) {
+        const retried = parseSql(
+          { text: 'tidy', guess: guessSql('tidy', type, format), format },
+          type,
+          zone,
+        );
+        const retry = `list_transform([${tidied}], lambda tidy: ${orGiveUp(retried, 'tidy')})[1]`;
+        values.push(
+          `coalesce(${value}, CASE WHEN ${text} <> '' THEN ${retry} END) AS ${sqlName(name)}`,
+        );
+        continue;
+      }
     } else {
       if (metamodel.nullValues || (reader.column.format !== undefined && family !== 'time'))
         return undefined;
       cells.push(`${found.sql} AS ${text}`);
       value = exactlySql({ sql: text, type: found.type }, type, zone);
     }
-    const checked =
-      value === text
-        ? text
-        : `coalesce(${value}, CASE WHEN ${text} IS NOT NULL THEN ${GIVE_UP} END)`;
-    values.push(`${checked} AS ${sqlName(name)}`);
+    values.push(`${orGiveUp(value, text)} AS ${sqlName(name)}`);
   }
   if (cells.length === 0) return undefined;
   const steps = [texts, guesses].reduce(

@@ -146,8 +146,11 @@ export class Rules {
   #apply(rows: string, isGuarded: boolean): { sql: string; breaches: Breach[] } {
     const { columns, key, where, deleteWhen } = this.#metamodel;
     const breaches: Breach[] = [];
-    const run = (sql: string): string => (isGuarded ? `TRY(${sql})` : sql);
-    const fails = (sql: string): string => (isGuarded ? `TRY(${sql} IS NULL) IS NULL` : 'false');
+    // Outside a CASE, DuckDB would compute a repeated expression ahead of its TRY.
+    const run = (sql: string): string =>
+      isGuarded ? `CASE WHEN _file <> '' THEN TRY(${sql}) END` : sql;
+    const fails = (sql: string): string =>
+      isGuarded ? `${run(`${sql} IS NULL`)} IS NULL` : 'false';
     const shown = ({ name }: ColumnRules): string => `CAST(${sqlName(name)} AS VARCHAR)`;
     const breach = (
       column: ColumnRules | undefined,

@@ -1,10 +1,11 @@
 import { appendFile, rm } from 'node:fs/promises';
+import { ByteWriter } from '../bytes/byte-writer.js';
 import type { Column } from '../columns/column-type.js';
 import { formsOf } from '../columns/type-forms.js';
 import { sqlName, sqlReadPath, sqlString } from '../duckdb/sql-text.js';
 import { MAX_ROW_LENGTH } from './table.js';
 
-const FLUSH_LENGTH = 1 << 20;
+const FLUSH_BYTES = 1 << 20;
 /** DuckDB's default. */
 const MIN_LINE_BYTES = 2_000_000;
 const MAX_BYTES_PER_CHARACTER = 3;
@@ -15,6 +16,7 @@ export class Spool {
   readonly #columns: readonly Column[];
   readonly #isString: boolean[];
   #pending = '';
+  readonly #bytes = new ByteWriter();
   #longestLine = 0;
   #hasLineEnds = false;
 
@@ -46,7 +48,8 @@ export class Spool {
   }
 
   async flushIfFull(): Promise<void> {
-    if (this.#pending.length >= FLUSH_LENGTH) await this.#flush();
+    this.#encode();
+    if (this.#bytes.length >= FLUSH_BYTES) await this.#flush();
   }
 
   /** A SELECT of the typed columns, `_row`, and `_file`, which is looked up in these names. */
@@ -70,7 +73,13 @@ export class Spool {
   }
 
   async #flush(): Promise<void> {
-    await appendFile(this.#path, this.#pending);
+    this.#encode();
+    await appendFile(this.#path, this.#bytes.bytes.subarray(0, this.#bytes.length));
+    this.#bytes.length = 0;
+  }
+
+  #encode(): void {
+    this.#bytes.append(Buffer.from(this.#pending));
     this.#pending = '';
   }
 }

@@ -36,6 +36,8 @@ export interface Table {
   readonly header?: {
     readonly names: readonly string[];
     readonly line?: number;
+    /** Titles and the like, which are skipped. */
+    readonly above?: readonly Pick<TableRow, 'line' | 'cells'>[];
     /** Where the format states a type that is one of ours. */
     readonly types?: readonly (ColumnType | undefined)[];
   };

@@ -5,7 +5,14 @@ import { BadFileError } from './batch.js';
 import { AmbiguousError, ColumnReader, isNumeric, type Style } from './column-reader.js';
 import type { HeaderMatcher, Layout } from './headers.js';
 import type { FileOptions } from './metamodel.js';
-import { cellText, isBlank, type Table, type TableRow, UnreadableError } from './table.js';
+import {
+  type Cell,
+  cellText,
+  isBlank,
+  type Table,
+  type TableRow,
+  UnreadableError,
+} from './table.js';
 
 export interface RowFault {
   readonly column?: string;
@@ -18,6 +25,8 @@ export interface TypedRow {
   readonly values?: (string | null)[];
   readonly fault?: RowFault;
 }
+
+const FIRST_ROWS = 1000;
 
 const majority = ([first, second]: readonly [number, number]): Style | undefined =>
   first + second === 0 ? undefined : second > first ? 1 : 0;
@@ -62,6 +71,11 @@ export class TypedTable {
     this.#isPresent = matcher.columns.map(() => false);
     this.layout = table.header && this.#layoutOf(table.header.names);
     if (this.layout?.fault) throw new UnreadableError(this.layout.fault, table.header?.line);
+    const stray = table.header?.above?.find(({ cells }) => this.#looksLikeData(cells, zone));
+    if (stray) {
+      const cause = 'the row looks like data, but is above the header. Move it down, or remove it.';
+      throw new BadFileError(name, this.reason(stray, { cause }));
+    }
   }
 
   get missingColumns(): string[] {
@@ -78,15 +92,20 @@ export class TypedTable {
     );
   }
 
-  reason(row: TableRow, { column, cause }: RowFault): string {
+  reason(row: Pick<TableRow, 'line'>, { column, cause }: RowFault): string {
     return `${this.name} ${this.table.unit} ${row.line}${column ? `, column ${column}` : ''}: ${cause}`;
   }
 
   /** Gives each column the style that most of its first values show, if they show one. */
   async observeFirstRows(): Promise<void> {
+    let count = 0;
+    // In a file that is sorted by date, a day past the 12th may be a long way down.
+    const awaitsDay = ({ sawBothDates, votes }: ColumnReader): boolean =>
+      sawBothDates && majority(votes) === undefined;
     for await (const batch of this.table.rows()) {
       this.#count(batch);
-      if (batch.length > 0) break;
+      count += batch.length;
+      if (count >= FIRST_ROWS && !this.readers.some(awaitsDay)) break;
     }
     this.#elect();
   }
@@ -137,6 +156,10 @@ export class TypedTable {
       if (isBlank(source.cells[position])) continue;
       cause ??= `${quoted(cellText(source.cells[position]))} is in field ${position + 1}, which has no header. Name the column, or add extraColumns: ignore.`;
     }
+    if (!this.layout && positions.every((position) => position < 0)) {
+      cause ??=
+        'the object has none of the columns. Give one object a row, with the columns as its keys.';
+    }
     if (cause) return { source, fault: { cause } };
     const values: (string | null)[] = [];
     try {
@@ -153,6 +176,17 @@ export class TypedTable {
       if (this.#isSurveyed) throw new BadFileError(this.name, this.reason(source, fault));
       return undefined;
     }
+  }
+
+  /** Whether the cells fill every column that isn't text with a value of its type. */
+  #looksLikeData(cells: readonly Cell[], zone: TimeZone): boolean {
+    const { positions } = this.layout!;
+    const verdicts = this.#matcher.columns.flatMap((column, at) => {
+      if (column.type.kind === 'string' || positions[at]! < 0) return [];
+      const cell = cells[positions[at]!];
+      return !isBlank(cell) && new ColumnReader(column, this.#options, zone).accepts(cell);
+    });
+    return verdicts.length > 0 && verdicts.every(Boolean);
   }
 
   #layoutOf(names: readonly string[]): Layout {

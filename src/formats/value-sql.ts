@@ -117,7 +117,10 @@ export function parseSql(
       return guessIf(isPrinted, matches(text, `[+-]?\\d+(?:\\.\\d{0,${type.scale}}0*)?`));
     case 'double':
       return guessIf(
-        matches(text, '[+-]?\\d{1,15}(?:\\.\\d{1,40})?(?:[eE][+-]?\\d\\d?)?|NaN|-?Infinity'),
+        matches(
+          text,
+          '[+-]?(?:\\d{1,15}(?:\\.\\d{1,40})?|\\.\\d{1,40})(?:[eE][+-]?\\d\\d?)?|NaN|-?Infinity',
+        ),
       );
     case 'date':
       if (format === undefined) return guessIf(`strlen(${text}) = 10 AND ${isPrinted}`);
@@ -148,7 +151,14 @@ export function exactlySql(value: SqlValue, type: ColumnType, zone: TimeZone): s
     return `CASE WHEN ${isInside} AND TRY_CAST(${clock} AS ${value.type}) = ${sql} THEN ${instantSql(clock, zone)} END`;
   }
   if (value.type === target) return sql;
-  if (family === 'number' && isNumeric(type)) return `CASE WHEN ${survives} THEN ${cast} END`;
   const text = textSql(value);
+  // Casts between binary and decimal fractions invent digits, so those go by way of the text.
+  if (/^(FLOAT|DOUBLE)$/.test(value.type) && isNumeric(type) && type.kind !== 'double') {
+    const decimal = tryCast(text, type);
+    return `CASE WHEN TRY_CAST(CAST(${decimal} AS VARCHAR) AS ${value.type}) = ${sql} THEN ${decimal} END`;
+  }
+  const isDecimalToDouble = value.type.startsWith('DECIMAL') && type.kind === 'double';
+  if (family === 'number' && isNumeric(type) && !isDecimalToDouble)
+    return `CASE WHEN ${survives} THEN ${cast} END`;
   return parseSql({ text, guess: guessSql(text, type) }, type, zone);
 }

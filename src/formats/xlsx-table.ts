@@ -185,7 +185,7 @@ export async function xlsxTable(
     const merged = await mergedCells(first, sheet);
     return {
       unit: 'row',
-      header: { names: header.names },
+      header: { names: header.names, above: header.above },
       async *rows() {
         const archive = await XlsxArchive.open(content);
         try {

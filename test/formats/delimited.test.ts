@@ -116,6 +116,7 @@ describe.each(WAYS)('%s', (way) => {
       'sku,qty\n"A" "B",1\n',
       /line 2: text follows the closing quote/,
     ],
+    ['data above the header', 'A,1\nsku,qty\nB,2\n', /line 1: .*above the header/],
     ['totals', 'sku,qty\nA,1\nTotal,1\n', /line 3: .*totalsRow/],
     ['a repeated header', 'sku,qty\nA,1\nsku,qty\n', /line 3: the row repeats the header/],
     [

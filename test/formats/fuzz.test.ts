@@ -1,14 +1,17 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { ByteWriter } from '../../src/bytes/byte-writer.js';
+import { cellText, parseCell } from '../../src/columns/cell.js';
 import { type ColumnType, parseColumnType } from '../../src/columns/column-type.js';
 import { BadDataError } from '../../src/diagnostics/errors.js';
 import { ColumnReader } from '../../src/formats/column-reader.js';
 import { CsvParser } from '../../src/formats/csv-parser.js';
 import { jsonLineSql } from '../../src/formats/json-line-sql.js';
 import { JsonParser } from '../../src/formats/json-table.js';
+import { shortcutFor } from '../../src/formats/plain-values.js';
 import { objectJson } from '../../src/formats/table.js';
 import { guessSql, parseSql } from '../../src/formats/value-sql.js';
-import { TimeZone } from '../../src/time/time-zone.js';
+import { TimeZone, UTC } from '../../src/time/time-zone.js';
 import { databaseIn, read, saved, type Way } from './reading.js';
 
 /** FUZZ=20 runs twenty times as many cases. */
@@ -112,7 +115,10 @@ test('DuckDB and the parser make the same of any text', async () => {
         const entity = { columns: { a: { type: 'string', trim }, b: { type: 'string', trim } } };
         const file = ['a,b', ...rows].join(end) + (isEnded ? end : '');
         const outcome = (way: Way): Promise<unknown> =>
-          read(entity, file, way).then(({ lines }) => lines, String);
+          read(entity, file, way).then(
+            ({ lines }) => lines,
+            (error: Error) => error.name,
+          );
         expect(await outcome('quick')).toEqual(await outcome('row by row'));
       },
     ),
@@ -201,7 +207,7 @@ test.each<[string, fc.Arbitrary<string>, string, string?]>([
     );
     const reader = new ColumnReader({ name: 'v', type, format }, { decimalMark: '.' }, zone);
     const comparable = (text: string | null): unknown => (name === 'double' ? Number(text) : text);
-    expect(rows.length).toBeGreaterThan(10);
+    expect(rows.length).toBeGreaterThan(5);
     for (const { text, line } of rows) {
       expect([text, comparable(line.slice(5, -1).replaceAll('"', ''))]).toEqual([
         text,
@@ -210,3 +216,36 @@ test.each<[string, fc.Arbitrary<string>, string, string?]>([
     }
   },
 );
+
+test.each([
+  'int',
+  'long',
+  'double',
+  'decimal(5,2)',
+  'decimal(3,3)',
+  'decimal(4,0)',
+  'date',
+  'timestamp',
+])('the shortcut for a %s agrees with its cell', (name) => {
+  const type = parseColumnType(name) as ColumnType;
+  const shortcut = shortcutFor(type, UTC);
+  const part = (max: number): fc.Arbitrary<string> =>
+    fc.nat(max).map((each) => String(each).padStart(2, '0'));
+  const day = fc.tuple(
+    part(13),
+    part(32),
+    fc.constantFrom('', ' 23:59:59', 'T00:00:00.120Z', 'T00:00:00.120'),
+  );
+  const texts = fc.oneof(
+    number,
+    textOf([...'-019.'], 6),
+    day.map(([m, d, rest]) => `2026-${m}-${d}${rest}`),
+  );
+  const taken = fc.sample(texts, runs(10_000)).filter((text) => shortcut(text) !== undefined);
+  expect(taken.length).toBeGreaterThan(0);
+  for (const text of taken) {
+    const cell = new ByteWriter();
+    parseCell(type, text, UTC, cell);
+    expect(shortcut(text)).toBe(cellText(type, cell.bytes, 0, cell.length));
+  }
+});

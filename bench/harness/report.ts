@@ -7,10 +7,14 @@ interface Verdict {
   readonly met: boolean | null;
 }
 
-export function verdictOf({ lakeweir, peer, target, inNoMoreMemory }: CaseResult): Verdict {
+export function verdictOf(result: CaseResult): Verdict {
+  const { lakeweir, peer, target, inNoMoreMemory, limits } = result;
   if (!lakeweir || !peer) return { speedup: null, met: null };
   const speedup = peer.seconds / lakeweir.seconds;
-  const fits = !inNoMoreMemory || lakeweir.peakResidentBytes <= peer.peakResidentBytes;
+  const fits =
+    (!inNoMoreMemory || lakeweir.peakResidentBytes <= peer.peakResidentBytes) &&
+    lakeweir.seconds < (limits?.seconds ?? Infinity) &&
+    lakeweir.peakResidentBytes < (limits?.residentBytes ?? Infinity);
   // Rounded down, so that a miss never prints as the target.
   return { speedup: Math.floor(speedup * 100) / 100, met: speedup >= target && fits };
 }
@@ -42,7 +46,14 @@ export function table(suite: string, result: CaseResult): string {
         ])
       : '';
   const { speedup, met } = verdictOf(result);
-  const goal = `target ${result.target}${result.inNoMoreMemory ? ' in no more memory' : ''}`;
+  const { target, inNoMoreMemory, limits } = result;
+  const goals = [
+    target,
+    inNoMoreMemory && 'in no more memory',
+    limits?.seconds && `under ${limits.seconds} s`,
+    limits?.residentBytes && `under ${whole(limits.residentBytes / 2 ** 20)} MiB`,
+  ];
+  const goal = `target ${goals.filter(Boolean).join(' ')}`;
   return [
     `${suite} ${result.case}: ${whole(result.count)} ${result.unit}\n`,
     row('', [`${result.unit}/s`, 'seconds', 'CPU seconds', 'peak MiB']),

@@ -22,6 +22,8 @@ export interface CaseResult {
   readonly target: number;
   /** Whether the goal also asks for no more peak memory than the peer's. */
   readonly inNoMoreMemory?: boolean;
+  /** What Lakeweir must stay under, whatever the peer does. With these, `target` may be 0. */
+  readonly limits?: { readonly seconds?: number; readonly residentBytes?: number };
   readonly peerName: string;
   readonly lakeweir?: Usage | undefined;
   readonly peer?: Usage | undefined;

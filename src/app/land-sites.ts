@@ -9,6 +9,7 @@ import { tryLock } from '../log/process-lock.js';
 import { Relay } from '../relay/relay.js';
 import type { Entity } from '../topology/entity-schema.js';
 import { lookUp } from '../topology/look-up.js';
+import { readerCursors } from './reader-cursors.js';
 import type { Workspace } from './workspace.js';
 
 const sitesByWorkspace = new WeakMap<Workspace, ReadonlyMap<string, Site>>();
@@ -28,7 +29,7 @@ function createSite(workspace: Workspace, entity: Entity): Site {
     clock,
     logger,
     tryLock: async () => tryLock(dataFolder, `entity.${entity.name}`),
-    readers: async () => [],
+    readers: () => readerCursors(workspace, entity.name),
     async publishAudit() {
       const topics = await workspace.topics();
       relay ??= new Relay(topics, new AuditJournal(entity.name, new CommitLog(storage), topics));

@@ -3,6 +3,7 @@ import { quoted } from '../diagnostics/wording.js';
 import { TimeZone } from '../time/time-zone.js';
 import { entityProblems, entitySchema } from './entity-schema.js';
 import { kafkaSchema } from './kafka-schema.js';
+import { localTableProblems, localTableSchema } from './local-table-schema.js';
 import { monitorProblems, monitorSchema, tableSchema } from './monitor-schema.js';
 import { namedSections, type Problem, positiveDuration, section } from './schema-parts.js';
 
@@ -33,6 +34,7 @@ export const topologySchema = section({
   tables: namedSections(tableSchema),
   monitors: namedSections(monitorSchema),
   entities: namedSections(entitySchema),
+  localTables: namedSections(localTableSchema),
 }).transform((topology) => ({
   ...topology,
   // The embedded log has one worker, so more partitions would only lose the order among keys.
@@ -46,4 +48,5 @@ export type Topology = z.output<typeof topologySchema>;
 export const topologyProblems = (topology: Topology): Problem[] => [
   ...monitorProblems(topology.tables, topology.monitors),
   ...entityProblems(topology.entities),
+  ...localTableProblems(topology.localTables, topology.entities),
 ];

@@ -1,0 +1,83 @@
+import { LakeweirError } from '../diagnostics/errors.js';
+import type { DuckDb } from '../duckdb/duckdb.js';
+import { sqlString } from '../duckdb/sql-text.js';
+import { StageGapError } from '../lake/stage-errors.js';
+import type { StageView } from '../lake/stage-view.js';
+import { type Change, mergedRows, type NewRows, tableRows } from './change.js';
+import { type LocalTable, rebuildAdvice } from './local-table.js';
+import type { Layer } from './run-record.js';
+import { storedTime } from './stored-text.js';
+
+export interface PopulatePlanning {
+  readonly table: LocalTable;
+  readonly duckDb: DuckDb;
+  readonly view: StageView;
+  readonly top: Layer | undefined;
+  readonly upTo?: number | undefined;
+  readonly insertedAtMs: number;
+}
+
+async function lowestSeq(duckDb: DuckDb, select: string): Promise<number | undefined> {
+  const [row] = await duckDb.rows(`SELECT min(_seq) AS seq FROM (${select})`);
+  return row!.seq === null ? undefined : Number(row!.seq);
+}
+
+async function plan(planning: PopulatePlanning): Promise<Change> {
+  const { table, duckDb, top, insertedAtMs } = planning;
+  const { stageId, seq: newestSeq } = planning.view.cursor;
+  const { upTo = newestSeq } = planning;
+  const priorSeq = top?.cursor.seq ?? 0;
+  // This throws when the table's position is in another Stage, even if nothing seems new.
+  if (top) planning.view.at(top.cursor);
+  if (upTo > newestSeq) {
+    throw new LakeweirError(
+      `Local table ${table.name}: Stage ends at ${newestSeq}, before ${upTo}. Take upTo from "lakeweir status ${table.name}".`,
+    );
+  }
+  if (upTo <= priorSeq) return { top };
+
+  const view = planning.view.at({ stageId, seq: upTo });
+  const changes = await view.changesSince(top?.cursor);
+  const layer = { insertedAtMs, belowMs: top?.insertedAtMs, cursor: view.cursor };
+  const stamp = storedTime(insertedAtMs);
+  const newRows = (stageRows: string, merges: boolean, atMost: number): NewRows => {
+    const insertedAt = `TIMESTAMPTZ ${sqlString(stamp)}`;
+    const select = (merges ? mergedRows : tableRows)(table, stageRows, insertedAt);
+    return { select, merges, stamp, atMost };
+  };
+
+  if (table.keep === 'history') {
+    const { undoneAfterSeq } = changes;
+    const { sql } = await changes.staged();
+    const fromSeq = top
+      ? (undoneAfterSeq ?? priorSeq)
+      : ((await lowestSeq(duckDb, sql)) ?? upTo + 1) - 1;
+    return {
+      removal: undoneAfterSeq === undefined ? undefined : { column: '_seq', value: `${fromSeq}` },
+      rows: newRows(sql, false, upTo - Math.max(priorSeq, fromSeq)),
+      top: { ...layer, fromSeq, replaced: false },
+    };
+  }
+
+  const replaced = changes.replaced || !top;
+  const atMost = replaced ? await (await view.heldRows()).count() : upTo - priorSeq;
+  return {
+    removal: replaced ? 'all' : undefined,
+    rows: newRows((await changes.current()).sql, !replaced && table.key.length > 0, atMost),
+    top: { ...layer, fromSeq: priorSeq, replaced },
+  };
+}
+
+/** What brings a table up to date with its source. A gap is refused, never skipped. */
+export async function planPopulate(planning: PopulatePlanning): Promise<Change> {
+  try {
+    return await plan(planning);
+  } catch (error) {
+    if (!(error instanceof StageGapError)) throw error;
+    const { table, upTo } = planning;
+    throw new LakeweirError(
+      `Local table ${table.name} can't be populated without a gap. ${error.message}\n` +
+        `${upTo === undefined ? 'Restore Stage from a backup' : 'Leave out upTo'}, or ${rebuildAdvice(table)}.`,
+    );
+  }
+}

@@ -1,0 +1,170 @@
+import { pipeline } from 'node:stream/promises';
+import pg from 'pg';
+import { from as copyFrom } from 'pg-copy-streams';
+import { formsOf } from '../../columns/type-forms.js';
+import { codeOf, LakeweirError, messageOf, OutageError } from '../../diagnostics/errors.js';
+import { sqlName } from '../../duckdb/sql-text.js';
+import type { Dialect, Load, Parameter, Target, TextRow } from '../target.js';
+
+const CONNECT_TIMEOUT_MS = 10_000;
+const ROWS_PER_PAGE = 2000;
+/** A lost connection, a server that is stopping or full, or a deadlock: a retry helps. */
+const PASSING_STATES = /^(08|57P0[1-35]|53300|40)/;
+const UNREACHABLE = /^(ECONN|ETIMEDOUT|EPIPE|EHOST|ENET|ENOTFOUND|EAI_AGAIN|ENOENT)/;
+const AS_SENT = { getTypeParser: () => (text: string) => text } as pg.CustomTypesConfig;
+
+const DIALECT: Dialect = {
+  typeName: (type) => formsOf(type).postgres,
+  asText: (sql, { kind }) => {
+    if (kind === 'boolean') return `${sql}::int`;
+    return kind === 'timestamp' ? `to_char(${sql}, 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')` : sql;
+  },
+  comparable: (sql) => sql,
+  contains: (textSql, partSql) => `strpos(${textSql}, ${partSql}) > 0`,
+  rowId: 'ctid',
+  holdsNul: false,
+};
+
+export class PostgresTarget implements Target {
+  readonly dialect = DIALECT;
+  readonly place: string;
+  readonly #client: pg.Client;
+  /** The table that this transaction made, which has no index and no readers yet. */
+  #created: string | undefined;
+  #isConnected = false;
+
+  private constructor(url: string) {
+    this.#client = new pg.Client({
+      connectionString: url,
+      fallback_application_name: 'lakeweir',
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: CONNECT_TIMEOUT_MS,
+      types: AS_SENT,
+    });
+    // The call under way, or the next one, fails too.
+    this.#client.on('error', () => {});
+    const { host, port, database } = this.#client;
+    this.place = `${host}:${port}/${database}`;
+  }
+
+  static async open(url: string): Promise<PostgresTarget> {
+    const target = new PostgresTarget(url);
+    try {
+      await target.#client.connect().catch((error) => target.#fail(error));
+      target.#isConnected = true;
+      // A server's or a role's own settings must not change how values are read or printed.
+      await target.run(
+        `SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET extra_float_digits = 3;
+         SET client_encoding = 'UTF8'`,
+      );
+      return target;
+    } catch (error) {
+      await target.close();
+      throw error;
+    }
+  }
+
+  async tryBegin(lockName: string): Promise<boolean> {
+    await this.run('BEGIN ISOLATION LEVEL READ COMMITTED');
+    const [row] = await this.rows('SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0))', [
+      `lakeweir.${lockName}`,
+    ]);
+    if (row![0] !== 't') await this.run('ROLLBACK');
+    return row![0] === 't';
+  }
+
+  async run(sql: string, parameters?: readonly Parameter[]): Promise<number> {
+    return (await this.#query(sql, parameters)).rowCount ?? 0;
+  }
+
+  async rows(sql: string, parameters?: readonly Parameter[]): Promise<TextRow[]> {
+    return (await this.#query(sql, parameters)).rows;
+  }
+
+  async *stream(sql: string, parameters: readonly Parameter[]): AsyncGenerator<TextRow[]> {
+    await this.run('BEGIN READ ONLY');
+    await this.run(`DECLARE page NO SCROLL CURSOR FOR ${sql}`, parameters);
+    for (;;) {
+      const page = await this.rows(`FETCH ${ROWS_PER_PAGE} FROM page`);
+      if (page.length === 0) break;
+      yield page;
+    }
+    await this.run('COMMIT');
+  }
+
+  /** The mark is on Lakeweir's own column, so that the table's comment stays the user's. */
+  async create(table: string, definitions: readonly string[], mark: string): Promise<void> {
+    await this.run(
+      `CREATE TABLE ${sqlName(table)} (${definitions.join(', ')});
+       COMMENT ON COLUMN ${sqlName(table)}._inserted_at IS 'lakeweir:${mark}'`,
+    );
+    this.#created = table;
+  }
+
+  async markOf(table: string): Promise<string | undefined> {
+    const [row] = await this.rows(
+      `SELECT (SELECT col_description(id, attnum) FROM pg_attribute
+               WHERE attrelid = id AND attname = '_inserted_at')
+       FROM to_regclass($1) id WHERE id IS NOT NULL`,
+      [sqlName(table)],
+    );
+    return row && (/^lakeweir:(\w+)$/.exec(row[0] ?? '')?.[1] ?? '');
+  }
+
+  async indexKey(table: string, key: readonly string[]): Promise<void> {
+    if (this.#created !== table) return;
+    await this.run(`ALTER TABLE ${sqlName(table)} ADD PRIMARY KEY (${key.map(sqlName)})`);
+  }
+
+  /** TRUNCATE would lock readers out, and show an empty table to those with an older snapshot. */
+  empty(table: string): Promise<number> {
+    return this.run(`DELETE FROM ${sqlName(table)}`);
+  }
+
+  async load({ table, columns, lines }: Load): Promise<number> {
+    const names = columns.map(({ name }) => sqlName(name));
+    const options = this.#created === table ? '(FREEZE)' : '';
+    const copy = this.#client.query(
+      copyFrom(`COPY ${sqlName(table)} (${names}) FROM STDIN ${options}`),
+    );
+    let sourceFailure: unknown;
+    async function* source(): AsyncGenerator<Buffer> {
+      try {
+        for await (const chunk of lines) yield chunk;
+      } catch (error) {
+        // The COPY ends early and cleanly, and the caller never commits it.
+        sourceFailure = error;
+      }
+    }
+    await pipeline(source(), copy).catch((error) => this.#fail(error));
+    if (sourceFailure) throw sourceFailure;
+    return copy.rowCount;
+  }
+
+  async close(): Promise<void> {
+    await this.#client.end().catch(() => {});
+  }
+
+  #query(text: string, parameters: readonly Parameter[] = []): Promise<pg.QueryArrayResult> {
+    return this.#client
+      .query({ text, values: [...parameters], rowMode: 'array' })
+      .catch((error) => this.#fail(error));
+  }
+
+  /** The error is not kept as a cause, since it can lead to the client and its password. */
+  #fail(error: unknown): never {
+    const code = codeOf(error) ?? '';
+    const text = messageOf(error) || code;
+    const isOutage =
+      error instanceof pg.DatabaseError
+        ? PASSING_STATES.test(code)
+        : this.#isConnected || UNREACHABLE.test(code) || /timeout|terminated/i.test(text);
+    if (isOutage) throw new OutageError(`PostgreSQL at ${this.place} is away: ${text}.`);
+    const { detail, hint } = error as pg.DatabaseError;
+    const advice = this.#isConnected ? hint : "Check the local table's database URL.";
+    throw new LakeweirError(
+      [`PostgreSQL at ${this.place}: ${text}.`, detail, advice].filter(Boolean).join(' '),
+    );
+  }
+}

@@ -1,0 +1,93 @@
+import type { Database, Statement } from 'better-sqlite3';
+import type { ColumnType } from '../../columns/column-type.js';
+import { sqlName, sqlString } from '../../duckdb/sql-text.js';
+import type { Load } from '../target.js';
+
+type Value = string | number | null;
+
+/** Fewer calls into SQLite are faster, up to about this many values a call. */
+const VALUES_PER_STATEMENT = 256;
+/** A longer integer is bound as text, which an INTEGER column converts exactly. */
+const MAX_DOUBLE_DIGITS = 15;
+const BACKSLASH = 0x5c;
+const MINUS = 0x2d;
+const ZERO = 0x30;
+const UNESCAPED: Record<string, string> = { '\\\\': '\\', '\\t': '\t', '\\n': '\n', '\\r': '\r' };
+
+const TEXT = 0;
+const INTEGER = 1;
+const REAL = 2;
+
+const readingOf = ({ kind }: ColumnType): number =>
+  kind === 'double' ? REAL : ['int', 'long', 'boolean'].includes(kind) ? INTEGER : TEXT;
+
+function integerAt(text: string, start: number, end: number): Value {
+  if (end - start > MAX_DOUBLE_DIGITS) return text.slice(start, end);
+  const isNegative = text.charCodeAt(start) === MINUS;
+  let value = 0;
+  for (let at = isNegative ? start + 1 : start; at < end; at++) {
+    value = value * 10 + (text.charCodeAt(at) - ZERO);
+  }
+  return isNegative ? -value : value;
+}
+
+/** SQLite's own parser may round, and it would store a NaN as null. */
+function realOf(field: string): Value {
+  const value = Number(field);
+  if (!Number.isNaN(value)) return value;
+  return field === 'inf' ? Infinity : field === '-inf' ? -Infinity : 'NaN';
+}
+
+const unescaped = (field: string): string => field.replace(/\\./g, (pair) => UNESCAPED[pair]!);
+
+/** Inserts exported lines, many rows a statement. */
+export class LineInserter {
+  readonly #readings: number[];
+  readonly #skippedLength: number;
+  readonly #rowsPerStatement: number;
+  readonly #one: Statement<Value[]>;
+  readonly #many: Statement<Value[]>;
+
+  constructor(database: Database, { table, columns, stamp }: Omit<Load, 'lines'>) {
+    const bound = stamp === undefined ? columns : columns.slice(0, -1);
+    this.#readings = bound.map(({ type }) => readingOf(type));
+    this.#skippedLength = stamp === undefined ? 0 : stamp.length + 1;
+    this.#rowsPerStatement = Math.ceil(VALUES_PER_STATEMENT / bound.length);
+    const row = `(${columns.map((_, at) => (at < bound.length ? '?' : sqlString(stamp!)))})`;
+    const names = columns.map(({ name }) => sqlName(name));
+    const insert = (rows: number): Statement<Value[]> =>
+      database.prepare(`INSERT INTO ${sqlName(table)} (${names}) VALUES ${Array(rows).fill(row)}`);
+    this.#one = insert(1);
+    this.#many = insert(this.#rowsPerStatement);
+  }
+
+  /** Returns the number of rows. */
+  insert(text: string): number {
+    const readings = this.#readings;
+    const width = readings.length;
+    const lineEndColumn = this.#skippedLength === 0 ? width - 1 : -1;
+    const values = new Array<Value>(width * this.#rowsPerStatement).fill(null);
+    const hasEscapes = /\\[^N]/.test(text);
+    let filled = 0;
+    let rows = 0;
+    for (let start = 0; start < text.length; start += this.#skippedLength, rows++) {
+      for (let column = 0; column < width; column++) {
+        const end = text.indexOf(column === lineEndColumn ? '\n' : '\t', start);
+        if (end < 0) throw new Error('An exported line has too few fields.');
+        let value: Value;
+        if (text.charCodeAt(start) === BACKSLASH && text[start + 1] === 'N') value = null;
+        else if (readings[column] === INTEGER) value = integerAt(text, start, end);
+        else if (readings[column] === REAL) value = realOf(text.slice(start, end));
+        else value = hasEscapes ? unescaped(text.slice(start, end)) : text.slice(start, end);
+        values[filled++] = value;
+        start = end + 1;
+      }
+      if (filled < values.length) continue;
+      // As arguments they are bound faster than from an array.
+      this.#many.run(...values);
+      filled = 0;
+    }
+    for (let at = 0; at < filled; at += width) this.#one.run(...values.slice(at, at + width));
+    return rows;
+  }
+}

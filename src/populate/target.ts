@@ -1,0 +1,66 @@
+import type { Column, ColumnType } from '../columns/column-type.js';
+import type { Secret } from '../diagnostics/secret.js';
+
+/** Numbers are doubles. Any other value is its text. */
+export type Parameter = string | number;
+export type TextRow = (string | null)[];
+
+/** Rows on their way into a table. */
+export interface Load {
+  readonly table: string;
+  readonly columns: readonly Column[];
+  /** Whole lines in the form of `exportedLines`. Each buffer is the target's to keep. */
+  readonly lines: AsyncIterable<Buffer>;
+  /** The last column's value, where it is the same in every row. */
+  readonly stamp?: string | undefined;
+}
+
+/** Where the SQL of two databases differs. Each `sql` is an expression. */
+export interface Dialect {
+  typeName(type: ColumnType): string;
+  /** Gives the value's text in the form that SQLite stores. */
+  asText(sql: string, type: ColumnType): string;
+  /** Compares and sorts as the value does. */
+  comparable(sql: string, type: ColumnType): string;
+  contains(textSql: string, partSql: string): string;
+  /** Tells the rows of any table apart. */
+  readonly rowId: string;
+  /** Whether text may hold the character NUL. */
+  readonly holdsNul: boolean;
+}
+
+/**
+ * One connection to the database of a local table. Calls must not overlap, and none blocks the
+ * calling thread. A database that is away gives an OutageError. No message holds a password.
+ */
+export interface Target {
+  readonly dialect: Dialect;
+  /** Names the database in messages. */
+  readonly place: string;
+  /**
+   * Begins a transaction, unless another one holds the name's lock. Other connections go on
+   * reading, and see all of its changes or none.
+   */
+  tryBegin(lockName: string): Promise<boolean>;
+  /** Parameters are `$1`, `$2` and so on. Resolves the number of rows changed. */
+  run(sql: string, parameters?: readonly Parameter[]): Promise<number>;
+  rows(sql: string, parameters?: readonly Parameter[]): Promise<TextRow[]>;
+  /** A result of any size, from one moment. Use it outside a transaction. */
+  stream(sql: string, parameters: readonly Parameter[]): AsyncIterable<TextRow[]>;
+  /** Creates a table that carries a mark. The last column must be `_inserted_at`. */
+  create(table: string, definitions: readonly string[], mark: string): Promise<void>;
+  /** Undefined when nothing has the name, and empty when that thing has no mark. */
+  markOf(table: string): Promise<string | undefined>;
+  /** Makes the key unique, if `create` or `empty` left it without its index. */
+  indexKey(table: string, key: readonly string[], mark: string): Promise<void>;
+  /** Deletes every row, and resolves how many. Call `indexKey` after the next load. */
+  empty(table: string, mark: string): Promise<number>;
+  /** Appends by the database's fastest exact path, and resolves the number of rows. */
+  load(load: Load): Promise<number>;
+  /** Rolls back what is not committed. Never rejects. */
+  close(): Promise<void>;
+}
+
+export type Database =
+  | { readonly kind: 'sqlite'; readonly path: string }
+  | { readonly kind: 'postgres'; readonly url: Secret };

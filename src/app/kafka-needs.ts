@@ -3,50 +3,41 @@ import { LakeweirError } from '../diagnostics/errors.js';
 import { ClusterChecks } from '../log/kafka/cluster-checks.js';
 import { type ClusterNeeds, clusterNeeds } from '../log/kafka/cluster-needs.js';
 import { DEFAULT_REPLICAS, withStandardConfigs } from '../log/kafka/topic-configs.js';
-import { jobNameOf, monitorsOn } from '../monitor/monitor-rules.js';
 import type { KafkaSettings } from '../topology/kafka-schema.js';
-import type { Topology } from '../topology/topology-schema.js';
+import { type Use, usesOf } from './topic-uses.js';
 import type { Workspace } from './workspace.js';
-
-/** A job, with the topics that it reads and writes. Names lack the topology's prefix. */
-interface Use {
-  readonly job?: string;
-  readonly input?: string;
-  readonly expires?: boolean;
-  readonly outputs: readonly string[];
-}
-
-/** Every feature's topics and jobs. A test runs them all where nothing else is allowed. */
-function* usesOf(topology: Topology): Generator<Use> {
-  for (const table of topology.tables.values()) {
-    const monitors = monitorsOn(topology, table);
-    const input = `writes.${table.name}`;
-    const results = monitors.flatMap(({ name }) => [`tuples.${name}`, `expired.${name}`]);
-    const expires = monitors.some(({ lifetimeMs }) => Number.isFinite(lifetimeMs));
-    yield monitors.length === 0
-      ? { outputs: [input] }
-      : { job: jobNameOf(table), input, expires, outputs: [...results, 'dead-letters'] };
-  }
-}
 
 async function needsOf(workspace: Workspace): Promise<ClusterNeeds> {
   const topics = await workspace.topics();
   const uses = [...usesOf(workspace.topology)];
-  const names = new Set(
-    uses.flatMap(({ input, outputs }) => (input ? [input, ...outputs] : outputs)),
-  );
+  const specs = [
+    ...new Set(uses.flatMap(({ input, outputs }) => (input ? [input, ...outputs] : outputs))),
+  ].map((name) => topics.specOf(name));
+  const inputsOf = (some: readonly Use[]): string[] =>
+    some.flatMap(({ input, sources = [] }) =>
+      input ? [topics.qualified(input), ...sources] : sources,
+    );
+  const read = new Set(inputsOf(uses));
+  const expiring = new Set(inputsOf(uses.filter(({ expires }) => expires)));
   return clusterNeeds(
     workspace.topology.name,
-    [...names].map((name) => ({
-      ...topics.specOf(name),
-      isRead: uses.some(({ input }) => input === name),
-      expires: uses.some(({ input, expires }) => input === name && expires),
+    specs.map((spec) => ({
+      ...spec,
+      isRead: read.has(spec.name),
+      expires: expiring.has(spec.name),
     })),
-    uses.flatMap(({ job, input }) => {
+    uses.flatMap(({ job, input, sources }) => {
       if (!job) return [];
       const spec = input ? topics.specOf(input) : undefined;
-      return { name: topics.qualified(job), partitions: spec?.partitions ?? 1, input: spec?.name };
+      const isShared = input !== undefined || sources !== undefined;
+      return {
+        name: topics.qualified(job),
+        partitions: spec?.partitions ?? 1,
+        input: spec?.name,
+        isShared,
+      };
     }),
+    [...read].filter((name) => !specs.some((spec) => spec.name === name)),
   );
 }
 
@@ -70,14 +61,16 @@ async function offlineNeeds(workspace: Workspace): Promise<[ClusterNeeds, KafkaS
 /** The topics for an administrator to make. It asks no broker. */
 export async function listTopics(workspace: Workspace): Promise<object[]> {
   const [{ topics }, kafka] = await offlineNeeds(workspace);
-  return topics.map(({ name, partitions, configs }) => ({
-    topic: name,
-    partitions,
-    replicationFactor: kafka.replicationFactor ?? DEFAULT_REPLICAS,
-    configs: Object.entries(withStandardConfigs(configs, kafka))
-      .map((entry) => entry.join('='))
-      .join(' '),
-  }));
+  return topics
+    .filter(({ isForeign }) => !isForeign)
+    .map(({ name, partitions, configs }) => ({
+      topic: name,
+      partitions,
+      replicationFactor: kafka.replicationFactor ?? DEFAULT_REPLICAS,
+      configs: Object.entries(withStandardConfigs(configs, kafka))
+        .map((entry) => entry.join('='))
+        .join(' '),
+    }));
 }
 
 /** The least ACLs that a worker needs. It asks no broker. */

@@ -120,6 +120,13 @@ export class ClusterChecks {
     const topic = found.get(need.name)!;
     const denial = denialOf(need, topic);
     if (denial) throw denial;
+    if (need.isForeign) {
+      return [
+        topic.partitions.length > 0
+          ? ['ok', 'Lakeweir may read it.']
+          : ['problem', 'This source does not exist. Create it, or correct its name.'],
+      ];
+    }
     if (topic.partitions.length === 0) {
       await this.#session.ask((link) =>
         createTopic(link, need, this.#options, { validateOnly: true }),

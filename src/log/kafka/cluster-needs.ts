@@ -10,9 +10,16 @@ export interface TopicUse extends TopicSpec {
   readonly expires: boolean;
 }
 
+export interface JobUse extends Job {
+  /** Workers share it through a consumer group. */
+  readonly isShared: boolean;
+}
+
 export interface TopicNeed extends NewTopic {
   readonly operations: readonly Operation[];
   readonly expires?: boolean;
+  /** Somebody else makes it, with any settings. */
+  readonly isForeign?: boolean;
   /** The topic whose partitions it must match. */
   readonly stateOf?: string | undefined;
 }
@@ -25,13 +32,15 @@ export interface ClusterNeeds {
   readonly transactionalIds: readonly string[];
 }
 
+const READ: readonly Operation[] = ['Read', 'DescribeConfigs'];
 const WRITE: readonly Operation[] = ['Write', 'DescribeConfigs'];
 const READ_AND_WRITE: readonly Operation[] = ['Read', ...WRITE];
 
 export const clusterNeeds = (
   clientId: string,
   topics: readonly TopicUse[],
-  jobs: readonly Job[],
+  jobs: readonly JobUse[],
+  foreignTopics: readonly string[],
 ): ClusterNeeds => ({
   topics: [
     ...topics.map((topic) => ({
@@ -48,7 +57,14 @@ export const clusterNeeds = (
       operations: READ_AND_WRITE,
       stateOf: input,
     })),
+    ...foreignTopics.map((name) => ({
+      name,
+      partitions: 0,
+      configs: {},
+      operations: READ,
+      isForeign: true,
+    })),
   ],
-  groups: jobs.filter(({ input }) => input).map(({ name }) => name),
+  groups: jobs.filter(({ isShared }) => isShared).map(({ name }) => name),
   transactionalIds: [...jobs.map(({ name }) => `${name}.`), `${clientId}.publish.`],
 });

@@ -1,0 +1,35 @@
+/** Every feature's topics and jobs, known without a broker. A test runs them all where nothing else is allowed. */
+import { jobNameOf, monitorsOn } from '../monitor/monitor-rules.js';
+import { sourceJobNameOf } from '../monitor/sources/source-pipeline.js';
+import { topicSourcesOf } from '../topology/source-schema.js';
+import type { Topology } from '../topology/topology-schema.js';
+
+/** A job, with the topics that it reads and writes. Names lack the topology's prefix. */
+export interface Use {
+  readonly job?: string;
+  /** The job has a task for each of its partitions. */
+  readonly input?: string;
+  /** Values expire by the input's times. */
+  readonly expires?: boolean;
+  /** Topics that one task reads whole, by their full names. */
+  readonly sources?: readonly string[];
+  readonly outputs: readonly string[];
+}
+
+function* tableUses(topology: Topology): Generator<Use> {
+  for (const table of topology.tables.values()) {
+    const input = `writes.${table.name}`;
+    const monitors = monitorsOn(topology, table);
+    if (monitors.length === 0) {
+      yield { outputs: [input] };
+      continue;
+    }
+    const results = monitors.flatMap(({ name }) => [`tuples.${name}`, `expired.${name}`]);
+    const expires = monitors.some(({ lifetimeMs }) => Number.isFinite(lifetimeMs));
+    yield { job: jobNameOf(table), input, expires, outputs: [...results, 'dead-letters'] };
+    const sources = topicSourcesOf(table).map(({ topic }) => topic);
+    if (sources.length > 0) yield { job: sourceJobNameOf(table), sources, outputs: [input] };
+  }
+}
+
+export const usesOf = (topology: Topology): Use[] => [...tableUses(topology)];

@@ -5,6 +5,7 @@ import { addDoctorCommand } from './doctor-command.js';
 import { addInitCommand } from './init-command.js';
 import { landCommands } from './land-commands.js';
 import { addPendingCommand } from './pending-command.js';
+import { populateCommands } from './populate-commands.js';
 import { addReadCommand } from './read-command.js';
 import { addReplayCommand } from './replay-command.js';
 import { addRunCommand } from './run-command.js';
@@ -49,6 +50,7 @@ const commands = [
   addStatusCommand,
   addReplayCommand,
   ...landCommands,
+  ...populateCommands,
 ];
 for (const addCommand of commands) addCommand(program);
 

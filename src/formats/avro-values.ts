@@ -10,6 +10,8 @@ import {
   cellJson,
   cellText,
   MAX_ROW_LENGTH,
+  NOT_TEXT,
+  OUT_OF_RANGE,
   objectJson,
   type TypedCell,
 } from './table.js';
@@ -41,11 +43,10 @@ const numberCell = (value: number | bigint): Cell => ({
   kind: 'number',
   text: Object.is(value, -0) ? '-0' : String(value),
 });
-const textCell = (bytes: Buffer): Cell =>
-  isUtf8(bytes) ? bytes.toString() : fault('binary data that is not UTF-8 text');
+const textCell = (bytes: Buffer): Cell => (isUtf8(bytes) ? bytes.toString() : NOT_TEXT);
 
 function dateCell(day: number): TypedCell {
-  if (day < FIRST_DAY || day > LAST_DAY) return fault('a date outside the years 1 to 9999');
+  if (day < FIRST_DAY || day > LAST_DAY) return OUT_OF_RANGE;
   return { kind: 'time', text: formatDate(day) };
 }
 

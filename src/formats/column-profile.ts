@@ -7,6 +7,7 @@ import { type Cell, cellText } from './table.js';
 import { timeReadings, yearLastFormats } from './time-spelling.js';
 
 const STYLES = [0, 1] as const;
+/** As many as DuckDB keeps in 64 bits. */
 const LONG_DIGITS = 18;
 const DOUBLE_DIGITS = 17;
 const MAX_MONEY_SCALE = 4;
@@ -21,6 +22,7 @@ class NumberShape {
   #minScale = Infinity;
   #maxScale = 0;
   #isScientific = false;
+  #fitsLong = true;
 
   add(text: string | undefined): void {
     if (text === undefined) this.fits = false;
@@ -28,6 +30,8 @@ class NumberShape {
     const [, , whole = '', fraction = '', exponent] = NUMBER_TEXT.exec(text) ?? [];
     if (exponent !== undefined || whole + fraction === '') this.#isScientific = true;
     if (Math.abs(Number(exponent)) > 290) this.fits = false;
+    if (whole.length > LONG_DIGITS)
+      this.#fitsLong &&= whole.length < 20 && BigInt(whole) < 2n ** 63n;
     this.#wholeDigits = Math.max(this.#wholeDigits, whole.length);
     this.#digits = Math.max(this.#digits, (whole + fraction).replace(/^0+/, '').length);
     this.#minScale = Math.min(this.#minScale, fraction.length);
@@ -39,7 +43,7 @@ class NumberShape {
     const fitsDouble = this.#digits <= DOUBLE_DIGITS && this.#wholeDigits <= 15;
     if (!this.fits) return undefined;
     if (this.#isScientific) return fitsDouble ? { kind: 'double' } : undefined;
-    if (scale === 0 && this.#wholeDigits <= LONG_DIGITS) return { kind: 'long' };
+    if (scale === 0 && this.#fitsLong) return { kind: 'long' };
     const isMoney = scale === this.#minScale && scale >= 2 && scale <= MAX_MONEY_SCALE;
     if (fitsDouble && !isMoney) return { kind: 'double' };
     const needed = this.#wholeDigits + scale;

@@ -9,7 +9,7 @@ import type { ColumnRules, FileOptions } from './metamodel.js';
 import { numberReadings, type Readings } from './number-spelling.js';
 import { shortcutFor } from './plain-values.js';
 import type { Cell, TypedCell } from './table.js';
-import { compileFormat, timeReadings, yearLastFormats } from './time-spelling.js';
+import { compileFormat, likelyFormat, timeReadings, yearLastFormats } from './time-spelling.js';
 
 /** Which of two readings a column takes: the decimal point or the day first (0), or the other. */
 export type Style = 0 | 1;
@@ -127,7 +127,7 @@ export class ColumnReader {
     const text = type.kind === 'double' ? cell.text : (cell.shown ?? cell.text);
     if (cell.kind === 'fault') {
       if (this.#nullValues?.includes(text)) return null;
-      throw new BadDataError(`${text} stands in place of a value. Correct the cell.`);
+      throw new BadDataError(`${text} stands in place of a value.`);
     }
     if (type.kind !== 'double' && cell.isRounded) {
       throw new BadDataError(
@@ -198,12 +198,12 @@ export class ColumnReader {
     let detail = '.';
     if (NULL_LIKE.test(text)) {
       detail = `. If it means no value, add nullValues: [${quoted(text)}].`;
-    } else if (this.#isNumeric && isWellSpelled) {
+    } else if (this.#isNumeric && isWellSpelled && /\d/.test(text)) {
       detail = ': it would have to be rounded or cut to fit.';
     } else if (format !== undefined) {
       detail = ` in the format ${quoted(format)}.`;
     } else if (isTemporal(type) && !isWellSpelled) {
-      detail = '. If it is one, give the column a format, such as "%d/%m/%y".';
+      detail = `. If it is one, give the column a format, such as ${likelyFormat(text)}.`;
     }
     throw new BadDataError(`${quoted(text)} is not ${aType(type)}${detail}`);
   }

@@ -3,10 +3,8 @@ import { messageOf } from '../diagnostics/errors.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
 import { sqlName, sqlReadPath } from '../duckdb/sql-text.js';
 import { damaged } from './content.js';
-import type { Cell, Table, TableRow, TypedCell } from './table.js';
+import { type Cell, NOT_TEXT, OUT_OF_RANGE, type Table, type TableRow } from './table.js';
 import { familyOf, type SqlValue, textSql } from './value-sql.js';
-
-const NOT_TEXT: TypedCell = { kind: 'fault', text: 'binary data that is not UTF-8 text' };
 
 const explained = (error: unknown): Error =>
   damaged(
@@ -20,6 +18,7 @@ function cellOf(text: string | null, isNull: boolean, type: string): Cell {
   if (text === null) return isNull ? null : NOT_TEXT;
   const kind = familyOf(type);
   if (kind === 'text') return text;
+  if (kind === 'time' && !/^\d{4}-[^(]*$/.test(text)) return OUT_OF_RANGE;
   const isNotFinite = kind === 'number' && /^-?(inf|nan)$/.test(text);
   return {
     kind,

@@ -8,7 +8,7 @@ import { formsOf } from '../columns/type-forms.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
 import { sqlName, sqlReadPath, sqlString } from '../duckdb/sql-text.js';
 import type { TimeZone } from '../time/time-zone.js';
-import { type ColumnReader, isNumeric } from './column-reader.js';
+import { type ColumnReader, isNumeric, isTemporal } from './column-reader.js';
 import { CsvParser } from './csv-parser.js';
 import { CsvTable } from './csv-table.js';
 import { isTotals } from './grid.js';
@@ -255,6 +255,7 @@ export async function quickSelect(
     } else {
       if (metamodel.nullValues || (reader.column.format !== undefined && family !== 'time'))
         return undefined;
+      if (family === 'time' && !isTemporal(type)) return undefined;
       cells.push(`${found.sql} AS ${text}`);
       value = exactlySql({ sql: text, type: found.type }, type, zone);
     }

@@ -16,6 +16,12 @@ export interface TypedCell {
 
 export type Cell = string | TypedCell | null;
 
+export const NOT_TEXT: TypedCell = { kind: 'fault', text: 'binary data that is not UTF-8 text' };
+export const OUT_OF_RANGE: TypedCell = {
+  kind: 'fault',
+  text: 'a date outside the years 1 to 9999',
+};
+
 export interface TableRow {
   readonly line: number;
   /** The cells' headers. Rows with the same headers share one array, where that is cheap. */

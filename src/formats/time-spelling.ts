@@ -1,7 +1,7 @@
 /** Respells dates and times in ISO 8601. Whether they exist is for the ISO parser to say. */
 import { parseScaled } from '../columns/exact-number.js';
 import { LakeweirError } from '../diagnostics/errors.js';
-import { formatInstant } from '../time/iso-time.js';
+import { formatInstant, LAST_DAY } from '../time/iso-time.js';
 import type { Readings } from './number-spelling.js';
 
 /** Named after the directives of strptime. */
@@ -94,6 +94,19 @@ const DIRECTIVES: Readonly<Record<string, string>> = {
 const EPOCH_SCALES: Readonly<Record<string, number>> = { epoch_s: 6, epoch_ms: 3, epoch_us: 0 };
 const MAX_EPOCH_MICROS = 10n ** 18n;
 
+export const SERIAL_FORMAT = 'excel_serial';
+export const DAY_MS = 86_400_000;
+
+/** A spreadsheet's count of days, from 1900 or from 1904, if there is such a day. */
+export function serialIso(serial: number, isFrom1904: boolean): string | undefined {
+  // Excel believes in 29 February 1900, its day 60.
+  const exists = isFrom1904 ? serial >= 0 : serial >= 1 && Math.floor(serial) !== 60;
+  const days = serial - (isFrom1904 ? 24_107 : serial < 60 ? 25_568 : 25_569);
+  if (!exists || days >= LAST_DAY + 1) return undefined;
+  // Excel keeps times to the millisecond; the rest is the noise of a binary fraction.
+  return new Date(Math.round(days * DAY_MS)).toISOString().replace(/(T00:00:00)?\.000Z$|Z$/, '');
+}
+
 /** The regular expression, for JavaScript and DuckDB alike, of the texts that a format takes. */
 export function formatPattern(format: string): string {
   return format.replace(/%-?(.?)|[^\w ]/gs, (token, letter: string | undefined, at: number) => {
@@ -111,8 +124,18 @@ export function formatPattern(format: string): string {
   });
 }
 
+/** A format to suggest for a text that has no reading without one. */
+export function likelyFormat(text: string): string {
+  const digits = /^(\d+)(?:\.\d+)?$/.exec(text)?.[1]?.length ?? 0;
+  return (
+    { 5: SERIAL_FORMAT, 10: 'epoch_s', 13: 'epoch_ms', 16: 'epoch_us' }[digits] ?? '"%d/%m/%y"'
+  );
+}
+
 /** Reads texts in a declared format. Throws if the format itself is wrong. */
 export function compileFormat(format: string): (text: string) => string | undefined {
+  if (format === SERIAL_FORMAT)
+    return (text) => (/^\d+(\.\d+)?$/.test(text) ? serialIso(Number(text), false) : undefined);
   if (Object.hasOwn(EPOCH_SCALES, format)) {
     return (text) => {
       const micros = parseScaled(text, EPOCH_SCALES[format]!);
@@ -124,7 +147,7 @@ export function compileFormat(format: string): (text: string) => string | undefi
   const parts = [...source.matchAll(/\(\?<(\w)>/g)].map((match) => match[1]).join('');
   if (!/[Yy]/.test(parts) || !/[mb]/.test(parts) || /(.).*\1/.test(parts)) {
     throw new LakeweirError(
-      `it must name the year, the month and each other part once, like "%d/%m/%Y", or be one of ${Object.keys(EPOCH_SCALES).join(', ')}`,
+      `it must name the year, the month and each other part once, like "%d/%m/%Y", or be one of ${[...Object.keys(EPOCH_SCALES), SERIAL_FORMAT].join(', ')}`,
     );
   }
   if (/%-?I/.test(format) && !parts.includes('p')) throw new LakeweirError('%I needs %p');

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { type Cell, UnreadableError } from './table.js';
+import { DAY_MS, serialIso } from './time-spelling.js';
 import type { XlsxArchive } from './xlsx-archive.js';
 
 export interface Sheet {
@@ -11,11 +12,9 @@ export interface Sheet {
 /** What a number format makes of a number. Zeros pad it, as for a postcode. */
 type Look = 'date' | 'clock' | { readonly zeros: number } | undefined;
 
-const DAY_MS = 86_400_000;
 const MAX_STRINGS_MB = 256;
 /** Excel computes in binary and shows this many digits. */
 const SHOWN_DIGITS = 15;
-const LAST_SERIAL = 2_958_465;
 
 function builtInLook(id: number): Look {
   if ((id >= 18 && id <= 21) || (id >= 45 && id <= 47) || id === 32 || id === 33) return 'clock';
@@ -139,14 +138,8 @@ export class Workbook {
   }
 
   #dateCell(serial: number): Cell {
-    // Excel believes in 29 February 1900, its day 60.
-    const exists = this.#is1904 ? serial >= 0 : serial >= 1 && Math.floor(serial) !== 60;
-    if (!exists || serial >= LAST_SERIAL + 1)
-      return { kind: 'fault', text: `the impossible date ${serial}` };
-    const dayOf1970 = this.#is1904 ? 24_107 : serial < 60 ? 25_568 : 25_569;
-    // Excel keeps times to the millisecond; the rest is the noise of a binary fraction.
-    const iso = new Date(Math.round((serial - dayOf1970) * DAY_MS)).toISOString();
-    return { kind: 'time', text: iso.replace(/(T00:00:00)?\.000Z$|Z$/, '') };
+    const text = serialIso(serial, this.#is1904);
+    return text ? { kind: 'time', text } : { kind: 'fault', text: `the impossible date ${serial}` };
   }
 
   async #readStyles(archive: XlsxArchive, part: string): Promise<void> {

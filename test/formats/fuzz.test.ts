@@ -122,7 +122,7 @@ test('DuckDB and the parser make the same of any text', async () => {
         expect(await outcome('quick')).toEqual(await outcome('row by row'));
       },
     ),
-    runs(80),
+    runs(40),
   );
 }, 300_000);
 

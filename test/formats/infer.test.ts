@@ -15,7 +15,7 @@ async function infer(file: string): Promise<Inference & { rows: unknown[][] }> {
 }
 
 test.each([
-  [['1', '-20'], 'long'],
+  [['1', '-9223372036854775807'], 'long'],
   [['10420', '00420'], 'string'],
   [['1.50', '20.25'], 'decimal(18,2)'],
   [['1.5', '2e3'], 'double'],

@@ -46,6 +46,7 @@ describe.each(WAYS)('%s', (way) => {
     ],
     [{ type: 'date', format: '%d/%m/%Y' }, ['03/04/2025'], ['2025-04-03']],
     [{ type: 'date', format: '%d-%b-%y' }, ['03-APR-25'], ['2025-04-03']],
+    [{ type: 'date', format: 'excel_serial' }, ['46085'], ['2026-03-04']],
     [{ type: 'timestamp', format: 'epoch_ms' }, ['1500'], ['1970-01-01T00:00:01.500Z']],
     [
       'timestamp',
@@ -72,7 +73,7 @@ describe.each(WAYS)('%s', (way) => {
     ['decimal(12,2)', ['12.345'], /"12.345" is not a decimal\(12,2\)/],
     ['decimal(12,2)', ['1,239'], /decimalMark/, ';'],
     ['date', ['04-03-26'], /format/],
-    ['date', ['45000'], /not a date/],
+    ['date', ['45000'], /not a date.*excel_serial/],
     ['date', ['2026-02-30'], /not a date/],
     ['date', ['2026-03-04 10:00:00'], /not a date/],
     ['date', ['03/04/2025'], /format: "%d\/%m\/%Y" or format: "%m\/%d\/%Y"/],

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, rm, statfs, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { openRegistry } from '../client/open-topics.js';
-import { examine, type Finding, type Verdict } from '../diagnostics/finding.js';
+import { examine, type Finding, isProblem, type Verdict } from '../diagnostics/finding.js';
 import { validateTopology } from './features.js';
 import type { Workspace } from './workspace.js';
 
@@ -47,16 +47,23 @@ async function checkRegistry(workspace: Workspace): Promise<Finding[]> {
   });
 }
 
+/** Validating a topology reads its lake, so a fault there is told once, and the rest waits for its repair. */
+async function checkTopologyAndLake(workspace: Workspace): Promise<Finding[]> {
+  const { name, entities } = workspace.topology;
+  const lakeChecks = entities.size > 0 ? await import('./lake-checks.js') : undefined;
+  const lake = (await lakeChecks?.checkLake(workspace)) ?? [];
+  if (lake.some(isProblem)) return lake;
+  const topology = await examine('topology', name, () =>
+    validateTopology(workspace).then(() => 'It is valid.'),
+  );
+  return [...topology, ...lake, ...((await lakeChecks?.checkLakeUsers(workspace)) ?? [])];
+}
+
 /** Checks all that a topology relies on. It is safe beside running workers. */
 export async function diagnose(workspace: Workspace): Promise<Finding[]> {
-  const { topology, dataFolder } = workspace;
-  const checks = [
-    examine('topology', topology.name, () =>
-      validateTopology(workspace).then(() => 'It is valid.'),
-    ),
-    examine('data folder', dataFolder, () => checkFolder(dataFolder)),
-    checkKafka(workspace),
-    checkRegistry(workspace),
-  ];
-  return (await Promise.all(checks)).flat();
+  const { dataFolder } = workspace;
+  const folder = await examine('data folder', dataFolder, () => checkFolder(dataFolder));
+  if (folder.some(isProblem)) return folder;
+  const checks = [checkTopologyAndLake(workspace), checkKafka(workspace), checkRegistry(workspace)];
+  return [...folder, ...(await Promise.all(checks)).flat()];
 }

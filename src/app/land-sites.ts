@@ -1,14 +1,11 @@
 import { UsageError } from '../diagnostics/errors.js';
 import { CommitLog } from '../lake/commit-log.js';
-import { stageStorage } from '../lake/lake-folders.js';
 import { AuditJournal } from '../land/audit-journal.js';
-import { LandFolder } from '../land/land-folder.js';
-import { RequestFile } from '../land/requests.js';
 import type { Site } from '../land/site.js';
-import { tryLock } from '../log/process-lock.js';
 import { Relay } from '../relay/relay.js';
 import type { Entity } from '../topology/entity-schema.js';
 import { lookUp } from '../topology/look-up.js';
+import { landOf, storageOf } from './lake.js';
 import { readerCursors } from './reader-cursors.js';
 import type { Workspace } from './workspace.js';
 
@@ -16,19 +13,17 @@ const sitesByWorkspace = new WeakMap<Workspace, ReadonlyMap<string, Site>>();
 
 function createSite(workspace: Workspace, entity: Entity): Site {
   const { dataFolder, topology, clock, logger } = workspace;
-  const storage = stageStorage(dataFolder, entity.name);
+  const storage = storageOf(workspace, entity.name);
   let relay: Relay | undefined;
   workspace.onClose(() => relay?.close());
   return {
     entity,
-    folder: new LandFolder(dataFolder, entity.name),
-    requests: new RequestFile(dataFolder, entity.name),
+    ...landOf(workspace, entity.name),
     storage,
     dataFolder,
     zone: topology.timezone,
     clock,
     logger,
-    tryLock: async () => tryLock(dataFolder, `entity.${entity.name}`),
     readers: () => readerCursors(workspace, entity.name),
     async publishAudit() {
       const topics = await workspace.topics();

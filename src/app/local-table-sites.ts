@@ -1,19 +1,15 @@
 import { join, resolve } from 'node:path';
-import { stageStorage } from '../lake/lake-folders.js';
-import type { Storage } from '../lake/storage.js';
 import { defineLocalTable } from '../populate/local-table.js';
 import { RunEvents } from '../populate/run-events.js';
 import type { Site } from '../populate/site.js';
 import { lookUp } from '../topology/look-up.js';
+import { storageOf } from './lake.js';
 import type { Workspace } from './workspace.js';
 
 const DEFAULT_DATABASE = 'local.db';
 
 /** A site lasts as long as its workspace, so that a worker claims each relay once. */
 const sitesByWorkspace = new WeakMap<Workspace, Map<string, Site>>();
-
-export const storageOf = (workspace: Workspace, entity: string): Storage =>
-  stageStorage(workspace.dataFolder, entity);
 
 function createSite(workspace: Workspace, name: string): Site {
   const { topology, dataFolder, clock, logger } = workspace;

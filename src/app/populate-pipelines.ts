@@ -8,7 +8,8 @@ import { CronTrigger } from '../populate/triggers/cron-trigger.js';
 import { StagedTrigger } from '../populate/triggers/staged-trigger.js';
 import type { Trigger } from '../populate/triggers/trigger.js';
 import type { LocalTableSection } from '../topology/local-table-schema.js';
-import { siteOf, storageOf } from './local-table-sites.js';
+import { storageOf } from './lake.js';
+import { siteOf } from './local-table-sites.js';
 import type { Workspace } from './workspace.js';
 
 const batchesOf = ({ journal }: Commit): BatchNews[] =>

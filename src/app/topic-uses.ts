@@ -32,4 +32,21 @@ function* tableUses(topology: Topology): Generator<Use> {
   }
 }
 
-export const usesOf = (topology: Topology): Use[] => [...tableUses(topology)];
+function* landUses({ entities }: Topology): Generator<Use> {
+  const fedByFiles = [...entities.values()].filter(({ source }) => source === undefined);
+  if (fedByFiles.length > 0) yield { job: 'land', input: 'land', outputs: ['dead-letters'] };
+  for (const { name } of fedByFiles) yield { job: `relay.stage.${name}`, outputs: ['audit'] };
+}
+
+function* populateUses({ localTables }: Topology): Generator<Use> {
+  if (localTables.size > 0) yield { job: 'commands', input: 'commands', outputs: ['dead-letters'] };
+  for (const name of localTables.keys()) {
+    yield { job: `relay.local.${name}`, outputs: ['populate', 'clear', 'audit'] };
+  }
+}
+
+export const usesOf = (topology: Topology): Use[] => [
+  ...tableUses(topology),
+  ...landUses(topology),
+  ...populateUses(topology),
+];

@@ -16,7 +16,8 @@ function workerCount(text: string): number {
 }
 
 async function checkBeforeStart(workspace: Workspace, workers: number): Promise<void> {
-  const { kafka } = workspace.topology;
+  const { kafka, lake } = workspace.topology;
+  if (lake) await (await import('../app/lake.js')).bucketOf(workspace)!.requireConditions();
   if (kafka) {
     const { withClusterChecks } = await import('../app/kafka-needs.js');
     await withClusterChecks(workspace, kafka, (checks) => checks.requireTopicAccess());

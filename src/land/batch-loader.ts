@@ -11,7 +11,8 @@ import type { Digests } from './digests.js';
 import { metamodelVersion } from './fingerprints.js';
 import { type Hold, isForced, wouldEmpty } from './guards.js';
 import { type BatchEntry, type FileEntry, fileRecord, isoTime } from './journal-entries.js';
-import { inspectFile, isUntouched, type LandFile } from './land-file.js';
+import { freePlace, type Land } from './land.js';
+import { isUntouched, type LandFile } from './land-file.js';
 import { releaseClaims, type Session } from './session.js';
 
 export interface Loaded {
@@ -25,8 +26,8 @@ export const CHANGED = 'changed';
 
 export type LoadResult = Loaded | Hold | typeof CHANGED;
 
-async function areUntouched(files: readonly LandFile[]): Promise<boolean> {
-  const now = await Promise.all(files.map(({ name, path }) => inspectFile(name, path)));
+async function areUntouched(folder: Land, files: readonly LandFile[]): Promise<boolean> {
+  const now = await Promise.all(files.map((file) => folder.inspectAgain(file)));
   return files.every((file, index) => isUntouched(file, now[index]));
 }
 
@@ -59,15 +60,16 @@ export class BatchLoader {
   }
 
   async load(batch: Batch, mode: Mode): Promise<LoadResult> {
-    const { stage, entity } = this.#session;
+    const { stage, entity, folder } = this.#session;
     const view = await stage.view();
     const taken = [...batch.files, ...batch.markers];
+    await folder.fetch(taken);
     return stage.transact(view.head, async (transaction) => {
       const [reading, hashing] = await Promise.allSettled([
         this.#writeRows(batch, mode === 'intraday' ? view : undefined, transaction),
         this.#digests.ofAll(taken),
       ]);
-      if (!(await areUntouched(taken))) return CHANGED;
+      if (!(await areUntouched(folder, taken))) return CHANGED;
       if (hashing.status === 'rejected') throw hashing.reason;
       if (hashing.value.includes(null)) return unreadable(taken[hashing.value.indexOf(null)]!);
       if (reading.status === 'rejected') {
@@ -133,7 +135,7 @@ export class BatchLoader {
           batch: number,
           asOf: batch.asOf,
           rows: rowsRead.get(file.name) ?? null,
-          archivedAs: entity.archive ? await folder.freePlace(file.name, number) : null,
+          archivedAs: entity.archive ? await freePlace(folder, file.name, number) : null,
         });
         return { kind: 'file', record, identity: file.identity };
       }),

@@ -1,9 +1,8 @@
 /** Bringing the files that `ingest` names into Land. */
-import { constants } from 'node:fs';
-import { copyFile, realpath } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { realpath } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { LakeweirError, UsageError } from '../diagnostics/errors.js';
-import { flush, unlessMissing } from '../lake/durable-files.js';
+import { unlessMissing } from '../lake/durable-files.js';
 import type { Entity } from '../topology/entity-schema.js';
 import { isTaken } from './batch-plan.js';
 import { digestOf, inspectFile, isUntouched, type LandFile } from './land-file.js';
@@ -61,6 +60,15 @@ function checkReplaceable(
   }
 }
 
+async function hasSameBytes(
+  { folder }: Session,
+  inLand: LandFile,
+  source: LandFile,
+): Promise<boolean> {
+  await folder.fetch([inLand]);
+  return (await digestOf(inLand)) === (await digestOf(source));
+}
+
 export async function planDeliveries(
   session: Session,
   sources: readonly LandFile[],
@@ -72,8 +80,7 @@ export async function planDeliveries(
     const isThere =
       existing?.bytes === source.bytes &&
       !existing.oddity &&
-      (existing.identity === source.identity ||
-        (await digestOf(existing)) === (await digestOf(source)));
+      (existing.identity === source.identity || (await hasSameBytes(session, existing, source)));
     if (existing && !isThere) {
       checkReplaceable(session, existing, pending.get(source.name)?.identity === existing.identity);
     }
@@ -82,15 +89,13 @@ export async function planDeliveries(
   return deliveries;
 }
 
-/** Copies a file to where no watcher sees it, until `finishDelivery`. */
-export async function copyOutOfSight(source: LandFile, copyingFolder: string): Promise<LandFile> {
-  const path = join(copyingFolder, source.name);
-  await copyFile(source.path, path, constants.COPYFILE_FICLONE);
+/** Copies a file to where no watcher sees it, until `finishDelivery`, and resolves the copy's identity. */
+export async function copyOutOfSight({ folder }: Session, source: LandFile): Promise<string> {
+  const identity = await folder.copyIn(source);
   if (!isUntouched(source, await inspectFile(source.name, source.path))) {
     throw new LakeweirError(
       `${source.path} changed while it was copied. Try again when it is finished.`,
     );
   }
-  await flush(path);
-  return (await inspectFile(source.name, path))!;
+  return identity;
 }

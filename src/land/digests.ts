@@ -1,5 +1,6 @@
 import { codeOf } from '../diagnostics/errors.js';
 import type { FileEntry } from './journal-entries.js';
+import type { Land } from './land.js';
 import { digestOf, type LandFile } from './land-file.js';
 
 const FILES_AT_ONCE = 16;
@@ -7,10 +8,12 @@ const UNREADABLE = ['EACCES', 'EPERM', 'ENOENT'];
 
 /** The SHA-256 of the files of one pass, each worked out once. Null for a file that can't be read. */
 export class Digests {
+  readonly #land: Land;
   readonly #pending: ReadonlyMap<string, FileEntry>;
   readonly #known = new Map<string, Promise<string | null>>();
 
-  constructor(pending: ReadonlyMap<string, FileEntry>) {
+  constructor(land: Land, pending: ReadonlyMap<string, FileEntry>) {
+    this.#land = land;
     this.#pending = pending;
   }
 
@@ -35,6 +38,7 @@ export class Digests {
     if (identity === file.identity && Date.parse(record!.landedAt) === file.changedAtMs) {
       return record!.sha256;
     }
+    await this.#land.fetch([file]);
     return digestOf(file).catch((error) => {
       if (UNREADABLE.includes(codeOf(error) ?? '')) return null;
       throw error;

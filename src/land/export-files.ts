@@ -1,8 +1,8 @@
-import { constants } from 'node:fs';
-import { copyFile, mkdir, rename, rm } from 'node:fs/promises';
+import { mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
 import { UsageError } from '../diagnostics/errors.js';
 import type { FileRecord } from './journal-entries.js';
+import type { Land } from './land.js';
 import { digestOf, inspectFile } from './land-file.js';
 import { releaseClaims, withEntityLock, withLedger } from './session.js';
 import type { Site } from './site.js';
@@ -16,22 +16,21 @@ export interface Exported
 
 /** Copies a file if it has the recorded bytes, and never over another. Resolves what stopped it. */
 async function copyChecked(
-  from: string,
+  land: Land,
+  { file, archivedAs, sha256 }: FileRecord,
   to: string,
-  sha256: string | null,
 ): Promise<string | null> {
   const existing = await inspectFile('', to);
   if (existing) {
     const isSame = !existing.oddity && (await digestOf(existing)) === sha256;
     return isSame ? null : `${to} exists, with other content.`;
   }
-  const original = await inspectFile('', from);
-  if (!original || original.oddity) return `${from} is gone.`;
+  const from = archivedAs === null ? `${land.path}/${file}` : `${land.ingestedPath}/${archivedAs}`;
   const draft = join(dirname(to), `.export-${process.pid}.tmp`);
   await mkdir(dirname(to), { recursive: true });
   try {
-    await copyFile(from, draft, constants.COPYFILE_FICLONE);
-    if ((await digestOf({ ...original, path: draft })) !== sha256) {
+    if (!(await land.copyOut(file, archivedAs, draft))) return `${from} is gone.`;
+    if ((await digestOf((await inspectFile(file, draft))!)) !== sha256) {
       return `${from} has changed since it was staged.`;
     }
     await rename(draft, to);
@@ -60,15 +59,13 @@ export async function* exportFiles(site: Site, targetFolder: string): AsyncGener
   await mkdir(targetFolder, { recursive: true });
   const used = new Set<string>();
   for (const { record } of entries) {
-    const { file, batch, status, asOf, sha256, archivedAs } = record;
+    const { file, batch, status, asOf, sha256 } = record;
     if (batch === null) continue;
     const ofBatch = join(status === 'reverted' ? 'reverted' : '', `batch-${batch}`, file);
     const place = status === 'staged' && !used.has(file) ? file : ofBatch;
     used.add(place);
-    const from =
-      archivedAs === null ? join(folder.path, file) : join(folder.ingestedPath, archivedAs);
     const to = join(targetFolder, place);
-    const reason = await copyChecked(from, to, sha256);
+    const reason = await copyChecked(folder, record, to);
     yield { file, batch, status, asOf, sha256, path: reason === null ? to : null, reason };
   }
 }

@@ -41,7 +41,7 @@ export class IngestPass {
     this.#session = session;
     this.#tell = tell;
     this.#pending = session.ledger.pendingFiles();
-    this.#digests = new Digests(this.#pending);
+    this.#digests = new Digests(session.folder, this.#pending);
     this.#loader = new BatchLoader(session, this.#digests);
   }
 

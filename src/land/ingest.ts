@@ -48,20 +48,24 @@ async function deliver(
   const { folder, isDryRun } = session;
   const deliveries = await planDeliveries(session, sources);
   const copies = deliveries.filter(({ isThere }) => !isThere);
-  const copying = isDryRun || copies.length === 0 ? undefined : await folder.makeWork('.copying');
+  const isCopying = !isDryRun && copies.length > 0;
   try {
     for (const { source, existing, isThere } of deliveries) {
-      const copy = isThere ? existing! : copying ? await copyOutOfSight(source, copying) : source;
+      const identity = isThere
+        ? existing!.identity
+        : isCopying
+          ? await copyOutOfSight(session, source)
+          : source.identity;
       const isCopied = source.identity !== existing?.identity;
-      requests.set(source.name, { ...given, identity: copy.identity, isNamed: true, isCopied });
+      requests.set(source.name, { ...given, identity, isNamed: true, isCopied });
     }
     if (isDryRun) return copies.map(({ source }) => source);
     await session.requests.write(requests);
     for (const { existing } of copies) if (existing) await folder.setAside(existing);
-    await folder.finishDelivery({ isWhole: copying !== undefined });
+    await folder.finishDelivery({ isWhole: isCopying });
     return [];
   } catch (error) {
-    if (copying) await folder.finishDelivery();
+    if (isCopying) await folder.finishDelivery();
     throw error;
   }
 }

@@ -17,11 +17,15 @@ export interface LandFile {
   readonly oddity?: string;
 }
 
+export const MAX_NAME_BYTES = 255;
 const READ_BYTES = 2 ** 20;
+
+export const folderOddity = (name: string): string =>
+  `${name} is a folder. Put its files straight into Land.`;
 
 function oddityOf(name: string, stats: BigIntStats): string | undefined {
   if (stats.isFile()) return undefined;
-  if (stats.isDirectory()) return `${name} is a folder. Put its files straight into Land.`;
+  if (stats.isDirectory()) return folderOddity(name);
   const kind = stats.isSymbolicLink() ? 'a link, which may lead out of Land' : 'not a plain file';
   return `${name} is ${kind}. Put the file itself into Land.`;
 }

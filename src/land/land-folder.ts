@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, watch } from 'node:fs';
+import { constants, mkdirSync, watch } from 'node:fs';
 import { copyFile, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { codeOf, LakeweirError } from '../diagnostics/errors.js';
 import { flush, makeFolder, unlessMissing } from '../lake/durable-files.js';
 import { ingestedFolder, landFolder } from '../lake/lake-folders.js';
+import type { Land } from './land.js';
 import { inspectFile, type LandFile } from './land-file.js';
 
 /**
@@ -14,8 +15,8 @@ import { inspectFile, type LandFile } from './land-file.js';
  */
 type WorkFolder = '.copying' | '.delivered' | '.claimed' | '.replaced';
 
-/** An entity's Land and Ingested. Only the holder of the entity's lock may move files. */
-export class LandFolder {
+/** Land and Ingested in the data folder. */
+export class LandFolder implements Land {
   readonly path: string;
   readonly ingestedPath: string;
 
@@ -38,7 +39,6 @@ export class LandFolder {
     return files.flatMap((file, index) => file ?? this.#unnameable(names[index]!));
   }
 
-  /** Calls back on changes, as far as the file system tells of them. Rescans find the rest. */
   watch(onChange: () => void): { close(): void } | undefined {
     try {
       mkdirSync(this.path, { recursive: true });
@@ -48,13 +48,19 @@ export class LandFolder {
     }
   }
 
-  async makeWork(folder: WorkFolder): Promise<string> {
-    const path = await this.#checked(folder);
-    await makeFolder(path);
-    return path;
+  async fetch(): Promise<void> {}
+
+  inspectAgain({ name, path }: LandFile): Promise<LandFile | undefined> {
+    return inspectFile(name, path);
   }
 
-  /** Moves all the files that `ingest` copied into Land, or none if it didn't copy them all. */
+  async copyIn(source: LandFile): Promise<string> {
+    const path = join(await this.#makeWork('.copying'), source.name);
+    await copyFile(source.path, path, constants.COPYFILE_FICLONE);
+    await flush(path);
+    return (await inspectFile(source.name, path))!.identity;
+  }
+
   async finishDelivery({ isWhole = false } = {}): Promise<void> {
     const copying = await this.#checked('.copying');
     const delivered = await this.#checked('.delivered');
@@ -71,9 +77,8 @@ export class LandFolder {
     await flush(this.path);
   }
 
-  /** Moves files out of their producer's reach. False when one is not the file that was read. */
   async claim(files: readonly LandFile[]): Promise<boolean> {
-    const claimed = await this.makeWork('.claimed');
+    const claimed = await this.#makeWork('.claimed');
     for (const { name, path, identity } of files) {
       await unlessMissing(rename(path, join(claimed, name)));
       if ((await inspectFile(name, join(claimed, name)))?.identity !== identity) return false;
@@ -82,7 +87,6 @@ export class LandFolder {
     return true;
   }
 
-  /** Moves each claimed file to its place in Ingested or, when it has none, back into Land. */
   async releaseClaims(archivedAs: (file: LandFile) => string | undefined): Promise<void> {
     const claimed = await this.#listWork('.claimed');
     if (!claimed) return;
@@ -102,25 +106,36 @@ export class LandFolder {
     await rmdir(join(this.path, '.claimed'));
   }
 
-  /** A place in Ingested that no file has: the file's name, or else that within the batch's folder. */
-  async freePlace(name: string, batch: number): Promise<string> {
-    for (let attempt = 0; ; attempt++) {
-      const folder = attempt === 1 ? `batch-${batch}` : `batch-${batch}-${attempt}`;
-      const place = attempt === 0 ? name : `${folder}/${name}`;
-      // ENOTDIR: a file has the name of the batch's folder.
-      const taken = await inspectFile(name, join(this.ingestedPath, place)).catch((error) => {
-        if (codeOf(error) !== 'ENOTDIR') throw error;
-        return true;
-      });
-      if (!taken) return place;
-    }
+  isFree(place: string): Promise<boolean> {
+    return inspectFile(place, join(this.ingestedPath, place)).then(
+      (file) => !file,
+      (error) => {
+        // A file has the name of the batch's folder.
+        if (codeOf(error) === 'ENOTDIR') return false;
+        throw error;
+      },
+    );
+  }
+
+  async copyOut(name: string, archivedAs: string | null, to: string): Promise<boolean> {
+    const from = archivedAs === null ? join(this.path, name) : join(this.ingestedPath, archivedAs);
+    const original = await inspectFile(name, from);
+    if (!original || original.oddity) return false;
+    await copyFile(from, to, constants.COPYFILE_FICLONE);
+    return true;
   }
 
   async setAside(file: LandFile): Promise<void> {
-    const folder = join(await this.makeWork('.replaced'), randomUUID());
+    const folder = join(await this.#makeWork('.replaced'), randomUUID());
     await makeFolder(folder);
     await rename(file.path, join(folder, file.name));
     await flush(folder);
+  }
+
+  async #makeWork(folder: WorkFolder): Promise<string> {
+    const path = await this.#checked(folder);
+    await makeFolder(path);
+    return path;
   }
 
   /** Undefined when the folder doesn't exist. */

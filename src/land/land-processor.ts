@@ -10,6 +10,7 @@ import { type Batch, RecordCursor } from '../log/record-cursor.js';
 import type { Processor } from '../log/run-task.js';
 import { MODES } from '../topology/entity-schema.js';
 import { isTaken } from './batch-plan.js';
+import { MAX_NAME_BYTES } from './land-file.js';
 import { type Request, renewRequest } from './requests.js';
 import { withEntityLock, withLedger } from './session.js';
 import type { Site } from './site.js';
@@ -29,14 +30,12 @@ export interface LandProcessorOptions {
   ingest(site: Site): Promise<void>;
 }
 
-const MAX_NAME_BYTES = 255;
-
 /** The name of the file that an event means, which must lie straight in the entity's Land. */
 function nameInLand({ folder, entity }: Site, file: string): string {
-  const path = resolve(folder.path, file);
+  const path = resolve(folder.path, file.replace(`${folder.path}/`, ''));
   const name = basename(path);
   if (
-    dirname(path) !== folder.path ||
+    dirname(path) !== resolve(folder.path) ||
     name.includes('\0') ||
     Buffer.byteLength(name) > MAX_NAME_BYTES
   ) {

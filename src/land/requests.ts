@@ -54,36 +54,58 @@ export function renewRequest(
   };
 }
 
-/** An entity's requests, kept outside Land so that no producer can write them. */
-export class RequestFile {
-  readonly #path: string;
-  #stored: string | undefined;
+/** One text, which is replaced whole. Undefined stands for none. */
+export interface RequestStore {
+  readonly place: string;
+  read(): Promise<string | undefined>;
+  write(text: string | undefined): Promise<void>;
+}
+
+export class LocalRequests implements RequestStore {
+  readonly place: string;
 
   constructor(dataFolder: string, entity: string) {
-    this.#path = join(dataFolder, 'requests', `${entity}.json`);
+    this.place = join(dataFolder, 'requests', `${entity}.json`);
+  }
+
+  read(): Promise<string | undefined> {
+    return unlessMissing(readFile(this.place, 'utf8'));
+  }
+
+  async write(text: string | undefined): Promise<void> {
+    if (text === undefined) return rm(this.place, { force: true });
+    const draft = `${this.place}.tmp`;
+    await makeFolder(dirname(this.place));
+    await writeFile(draft, text, { flush: true });
+    await rename(draft, this.place);
+    await flush(dirname(this.place));
+  }
+}
+
+/** An entity's requests, kept outside Land so that no producer can write them. Read before writing. */
+export class RequestFile {
+  readonly #store: RequestStore;
+  #stored: string | undefined;
+
+  constructor(store: RequestStore) {
+    this.#store = store;
   }
 
   async read(): Promise<Map<string, Request>> {
-    const text = await unlessMissing(readFile(this.#path, 'utf8'));
-    this.#stored = text;
-    if (text === undefined) return new Map();
-    const { version, requests } = JSON.parse(text);
-    if (version > FORMAT_VERSION) throw newerFormat(this.#path);
+    this.#stored = await this.#store.read();
+    if (this.#stored === undefined) return new Map();
+    const { version, requests } = JSON.parse(this.#stored);
+    if (version > FORMAT_VERSION) throw newerFormat(this.#store.place);
     return new Map(requests);
   }
 
   async write(requests: Requests): Promise<void> {
-    const text = JSON.stringify({ version: FORMAT_VERSION, requests: [...requests] });
-    if (requests.size === 0) {
-      this.#stored = undefined;
-      return rm(this.#path, { force: true });
-    }
+    const text =
+      requests.size > 0
+        ? JSON.stringify({ version: FORMAT_VERSION, requests: [...requests] })
+        : undefined;
     if (text === this.#stored) return;
-    const draft = `${this.#path}.tmp`;
-    await makeFolder(dirname(this.#path));
-    await writeFile(draft, text, { flush: true });
-    await rename(draft, this.#path);
-    await flush(dirname(this.#path));
+    await this.#store.write(text);
     this.#stored = text;
   }
 }

@@ -7,7 +7,7 @@ import { Stage } from '../lake/stage.js';
 import type { Storage } from '../lake/storage.js';
 import { TrialStorage } from '../lake/trial-storage.js';
 import { Ledger } from './ledger.js';
-import type { Site } from './site.js';
+import { type Site, scratchFolderOf } from './site.js';
 
 /** A site, opened by the one process that may change it now. */
 export interface Session extends Site {
@@ -83,7 +83,7 @@ export function withSession<Result>(
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
   const { dataFolder, entity, folder, zone, clock } = site;
-  const scratchFolder = join(dataFolder, 'tmp', `entity-${entity.name}`);
+  const scratchFolder = scratchFolderOf(dataFolder, entity.name);
   const clearScratch = (): Promise<void> => rm(scratchFolder, { recursive: true, force: true });
   const storage = isDryRun
     ? new TrialStorage(site.storage, join(scratchFolder, 'stage'))

@@ -1,16 +1,17 @@
+import { join } from 'node:path';
 import type { Logger } from '../diagnostics/logger.js';
 import type { Cursor } from '../lake/stage-view.js';
 import type { Storage } from '../lake/storage.js';
 import type { Clock } from '../time/clock.js';
 import type { TimeZone } from '../time/time-zone.js';
 import type { Entity } from '../topology/entity-schema.js';
-import type { LandFolder } from './land-folder.js';
+import type { Land } from './land.js';
 import type { RequestFile } from './requests.js';
 
 /** One entity, and where it lives. */
 export interface Site {
   readonly entity: Entity;
-  readonly folder: LandFolder;
+  readonly folder: Land;
   readonly requests: RequestFile;
   /** Of its Stage. */
   readonly storage: Storage;
@@ -28,3 +29,7 @@ export interface Site {
   /** Publishes the audit events of what has been committed. */
   publishAudit(): Promise<void>;
 }
+
+/** It is emptied before and after each session. */
+export const scratchFolderOf = (dataFolder: string, entity: string): string =>
+  join(dataFolder, 'tmp', `entity-${entity}`);

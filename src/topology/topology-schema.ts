@@ -3,6 +3,7 @@ import { quoted } from '../diagnostics/wording.js';
 import { TimeZone } from '../time/time-zone.js';
 import { entityProblems, entitySchema } from './entity-schema.js';
 import { kafkaSchema } from './kafka-schema.js';
+import { lakeSchema } from './lake-schema.js';
 import { localTableProblems, localTableSchema } from './local-table-schema.js';
 import { monitorProblems, monitorSchema, tableSchema } from './monitor-schema.js';
 import { namedSections, type Problem, positiveDuration, section } from './schema-parts.js';
@@ -27,6 +28,7 @@ export const topologySchema = section({
       'The name starts with an ASCII letter and holds at most 63 letters, digits, _ and -.',
     ),
   kafka: kafkaSchema.optional(),
+  lake: lakeSchema.optional(),
   partitions: z.int().min(1).max(1000).optional(),
   timezone: timezone.prefault('UTC'),
   commitInterval: positiveDuration.prefault('100ms'),

@@ -1,4 +1,5 @@
 import type { Cursor } from '../lake/stage-view.js';
+import { entityFeeds } from '../topology/flows.js';
 import type { Workspace } from './workspace.js';
 
 /** Where the readers of one kind stand in an entity's Stage. It loads its code only if there are any. */
@@ -15,7 +16,15 @@ const localTables: Readers = async (workspace, entity) => {
   return cursors;
 };
 
-const KINDS_OF_READER: readonly Readers[] = [localTables];
+const fedTables: Readers = async (workspace, entity) => {
+  const feeds = entityFeeds(workspace.topology).filter((feed) => feed.entity.name === entity);
+  if (feeds.length === 0) return [];
+  const { publishedCursor } = await import('../bridge/publishing/published-state.js');
+  const topics = await workspace.topics();
+  return Promise.all(feeds.map((feed) => publishedCursor(topics, feed)));
+};
+
+const KINDS_OF_READER: readonly Readers[] = [localTables, fedTables];
 
 /**
  * Every reader's position, for a sweep. One that has read nothing is at `seq` 0. It rejects when a

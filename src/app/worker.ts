@@ -3,7 +3,8 @@ import { lastValueFrom } from 'rxjs';
 import { OutageError } from '../diagnostics/errors.js';
 import type { Pipeline } from '../log/run-job.js';
 import { untilAborted } from '../time/waiting.js';
-import { featuresOf } from './features.js';
+import type { Feature } from './feature.js';
+import { flowOf } from './features.js';
 import type { Workspace } from './workspace.js';
 
 export interface WorkerOptions {
@@ -13,13 +14,15 @@ export interface WorkerOptions {
   readonly drain?: boolean | undefined;
 }
 
+/** In the order in which they drain, so that a pipeline may come several times. */
 async function createPipelines(workspace: Workspace): Promise<Pipeline[]> {
-  const pipelines: Pipeline[] = [];
-  for (const feature of await featuresOf(workspace.topology)) {
+  const flow = await flowOf(workspace.topology);
+  const pipelines = new Map<Feature, Pipeline[]>();
+  for (const feature of new Set(flow)) {
     await feature.validate?.(workspace);
-    pipelines.push(...(await feature.pipelines(workspace)));
+    pipelines.set(feature, await feature.pipelines(workspace));
   }
-  return pipelines;
+  return flow.flatMap((feature) => pipelines.get(feature)!);
 }
 
 async function drainAll(
@@ -47,7 +50,7 @@ export async function runWorker(workspace: Workspace, options: WorkerOptions): P
   const stop = AbortSignal.any([options.stop, done.signal]);
   setMaxListeners(0, stop);
 
-  const work = pipelines.map((pipeline) =>
+  const work = [...new Set(pipelines)].map((pipeline) =>
     lastValueFrom(pipeline.run(stop), { defaultValue: null }),
   );
   if (options.drain) work.push(untilAborted(drainAll(workspace, pipelines, stop), stop));

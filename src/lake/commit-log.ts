@@ -43,6 +43,18 @@ export class CommitLog {
     }
   }
 
+  /** In growing strides from a commit seen earlier, as a Stage that a stream feeds has very many. */
+  async newest(seen?: Commit): Promise<Commit | undefined> {
+    // That one is read again, since Stage may have been made anew.
+    let newest = seen && (await this.find(seen.version));
+    for (let stride = 1; stride >= 1; ) {
+      const later = await this.find((newest?.version ?? -1) + stride);
+      newest = later ?? newest;
+      stride = later ? stride * 2 : stride / 2;
+    }
+    return newest;
+  }
+
   /** False when another writer has taken the version. */
   append(version: number, actions: readonly Action[]): Promise<boolean> {
     const lines = actions.map((action) => `${JSON.stringify(action)}\n`).join('');

@@ -22,7 +22,9 @@ const listLand = ({ folder, entity }: Session): Promise<LandFile[]> =>
   folder.list((name) => isTaken(entity, name));
 
 /** A failure here costs only space, until the next sweep. */
-async function sweep(session: Session): Promise<void> {
+export async function sweep(
+  session: Pick<Session, 'stage' | 'entity' | 'logger' | 'readers'>,
+): Promise<void> {
   const { stage, entity, logger } = session;
   try {
     const unknown = [{ stageId: '', seq: 0 }];

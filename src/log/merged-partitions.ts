@@ -4,6 +4,8 @@ import type { EventLog, Position, Reader } from './event-log.js';
 import { RecordCursor } from './record-cursor.js';
 
 const POLL_MS = 1000;
+/** The others wait for a partition that may have a backlog, so an empty one must say so soon. */
+const BACKLOG_POLL_MS = 25;
 
 /** One partition in a merge. Its position is that of its current record. */
 export class MergedPartition implements Position {
@@ -28,7 +30,7 @@ export class MergedPartition implements Position {
 
   /** A failure stays, so every later call sees it. */
   poll(): Promise<void> {
-    this.#polling ??= this.#reader.poll(POLL_MS).then((batch) => {
+    this.#polling ??= this.#reader.poll(this.caughtUp ? POLL_MS : BACKLOG_POLL_MS).then((batch) => {
       this.#polling = undefined;
       this.#nextOffset = batch.nextOffset;
       this.caughtUp = batch.caughtUp;

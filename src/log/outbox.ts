@@ -109,6 +109,11 @@ export class Outbox {
     return this.takeFull();
   }
 
+  /** Empties another outbox into this one, after the records that this has. */
+  takeOver(other: Outbox): void {
+    this.#sealed.push(...this.take(), ...other.take());
+  }
+
   /** Takes only the parcels that have filled up. */
   takeFull(): Parcel[] {
     return this.#sealed.splice(0);

@@ -16,7 +16,12 @@ const completeWhen = section({
   'Give one of marker, parts and cron, like {marker: "*.done"}.',
 );
 
-export const entitySchema = section({
+const STREAM = /^(tuples|expired)\.(\w+)$/;
+const SOURCE = "A source is a monitor's tuples.MONITOR or expired.MONITOR.";
+/** The other keys are about files. */
+const STREAM_KEYS = ['source', 'key', 'retention', 'comment'];
+
+const entitySection = section({
   ...metamodelShape,
   key: z.array(name).default([]),
   mode: mode.default('end-of-day'),
@@ -37,13 +42,39 @@ export const entitySchema = section({
   identifyBy: z.enum(['name', 'content']).default('name'),
   archive: z.boolean().default(true),
   retention: duration.prefault('7d'),
-  source: z.string().optional(),
+  source: z.string(SOURCE).regex(STREAM, SOURCE).optional(),
   comment: z.string().optional(),
 });
+
+/** Looks at what is written, before the defaults are filled in. */
+function refuseFileKeys(given: unknown, context: z.RefinementCtx): void {
+  if (!(given instanceof Object && 'source' in given)) return;
+  for (const [key, value] of Object.entries(given)) {
+    const isHarmless = STREAM_KEYS.includes(key) || (key === 'mode' && value === 'intraday');
+    if (isHarmless || !(key in entitySection.shape)) continue;
+    const message = `An entity with a source appends every row, with the columns of its table. Leave out ${key}.`;
+    context.addIssue({ code: 'custom', path: [key], message });
+  }
+}
+
+export const entitySchema = z.unknown().superRefine(refuseFileKeys).pipe(entitySection);
 
 export type Mode = (typeof MODES)[number];
 export type CompleteWhen = z.output<typeof completeWhen>;
 export type Entity = z.output<typeof entitySchema> & { readonly name: string };
+
+/** The output of a monitor that feeds an entity. */
+export interface Stream {
+  readonly topic: string;
+  readonly kind: 'tuples' | 'expired';
+  readonly monitor: string;
+}
+
+/** Undefined for an entity that takes files. */
+export function streamOf({ source = '' }: Entity): Stream | undefined {
+  const [, kind, monitor] = STREAM.exec(source) ?? [];
+  return monitor ? { topic: source, kind: kind as Stream['kind'], monitor } : undefined;
+}
 
 function problemsOf({ name, key, columns, deleteWhen, source }: Entity): Problem[] {
   const at = (...path: string[]): string[] => ['entities', name, ...path];
@@ -51,6 +82,8 @@ function problemsOf({ name, key, columns, deleteWhen, source }: Entity): Problem
     const message = 'An entity needs columns, or a source. "lakeweir infer FILE" suggests columns.';
     return [{ path: at(), message }];
   }
+  // The checks of flows tell what is wrong with a source.
+  if (source !== undefined) return columns.length > 0 ? checkColumnList(at('key'), key, columns) : [];
   const problems = checkColumnList(at('key'), key, columns);
   for (const column of columns) {
     if (column.name.toLowerCase() !== 'as_of_date') continue;

@@ -55,7 +55,7 @@ function mappingFault({ field, unit, binary }: Mapping, { type }: Column): strin
 }
 
 export const sourceProblems = (table: SourcedTable): Problem[] =>
-  table.sources.flatMap(({ map }, index) => {
+  table.sources.flatMap(({ topic, map }, index) => {
     const path = ['tables', table.name, 'sources', index, 'map'];
     const unmapped = table.key.filter((key) => !map.some(({ column }) => column === key));
     return [
@@ -70,7 +70,7 @@ export const sourceProblems = (table: SourcedTable): Problem[] =>
             each.column,
             table.columns.map(({ name }) => name),
           );
-        const message = mappingFault(each, column);
+        const message = topic && mappingFault(each, column);
         return message ? [{ path: place, message }] : [];
       }),
     ];

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { quoted } from '../diagnostics/wording.js';
 import { TimeZone } from '../time/time-zone.js';
 import { entityProblems, entitySchema } from './entity-schema.js';
+import { flowProblems, withStreamColumns } from './flows.js';
 import { kafkaSchema } from './kafka-schema.js';
 import { lakeSchema } from './lake-schema.js';
 import { localTableProblems, localTableSchema } from './local-table-schema.js';
@@ -39,6 +40,7 @@ export const topologySchema = section({
   localTables: namedSections(localTableSchema),
 }).transform((topology) => ({
   ...topology,
+  entities: withStreamColumns(topology),
   // The embedded log has one worker, so more partitions would only lose the order among keys.
   partitions: topology.partitions ?? (topology.kafka ? KAFKA_PARTITIONS : 1),
 }));
@@ -50,5 +52,6 @@ export type Topology = z.output<typeof topologySchema>;
 export const topologyProblems = (topology: Topology): Problem[] => [
   ...monitorProblems(topology.tables, topology.monitors),
   ...entityProblems(topology.entities),
+  ...flowProblems(topology),
   ...localTableProblems(topology.localTables, topology.entities),
 ];

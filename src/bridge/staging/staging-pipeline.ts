@@ -1,0 +1,104 @@
+import type { Observable } from 'rxjs';
+import type { Field } from '../../events/row-shape.js';
+import { expiredShape, tupleShape } from '../../events/table-shapes.js';
+import type { Topics } from '../../events/topics.js';
+import type { Saved, Topic } from '../../log/event-log.js';
+import { JobRunner, type JobSettings, type TaskWork } from '../../log/job-runner.js';
+import { MergedPartitions } from '../../log/merged-partitions.js';
+import { awaitProgress, checkNotPastEnd, type Pipeline } from '../../log/run-job.js';
+import { type Entity, streamOf } from '../../topology/entity-schema.js';
+import type { Topology } from '../../topology/topology-schema.js';
+import { stagingJobOf } from '../job-names.js';
+import { type BridgeStatus, openStage } from '../site.js';
+import { StageWriter, type StagingSite } from './stage-writer.js';
+import { parseStagerState, StreamStager } from './stream-stager.js';
+
+/** A record without the entity's key is a dead letter. */
+function fieldsOf({ tables, monitors }: Topology, entity: Entity): Field[] {
+  const { kind, monitor } = streamOf(entity)!;
+  const shapeOf = kind === 'tuples' ? tupleShape : expiredShape;
+  const { fields } = shapeOf(monitor, tables.get(monitors.get(monitor)!.table)!);
+  return fields.map((field) => (entity.key.includes(field.name) ? { ...field, required: true } : field));
+}
+
+/** Stages a monitor's tuples or expired rows. One task reads all partitions, as Stage has one writer. */
+export class StagingPipeline implements Pipeline {
+  readonly #site: StagingSite;
+  readonly #topology: Topology;
+  readonly #topics: Topics;
+  readonly #topic: Topic;
+  readonly #settings: JobSettings;
+  readonly #name: string;
+  readonly #runner: JobRunner;
+  #drains = 0;
+
+  constructor(site: StagingSite, topology: Topology, topics: Topics, topic: Topic, settings: JobSettings) {
+    this.#site = site;
+    this.#topology = topology;
+    this.#topics = topics;
+    this.#topic = topic;
+    this.#settings = settings;
+    this.#name = topics.qualified(stagingJobOf(site.entity));
+    this.#runner = new JobRunner({ name: this.#name, partitions: 1 }, settings, (_, saved, ended) =>
+      this.#start(saved, ended),
+    );
+  }
+
+  run(stop: AbortSignal): Observable<void> {
+    return this.#runner.run(stop);
+  }
+
+  async drain(stop: AbortSignal): Promise<void> {
+    this.#drains++;
+    try {
+      await this.#runner.awaitRunning(stop);
+      await awaitProgress(this.#settings, this.#name, this.#topic, stop);
+    } finally {
+      this.#drains--;
+    }
+  }
+
+  async #start(saved: Saved, ended: AbortSignal): Promise<TaskWork> {
+    const { log, clock } = this.#settings;
+    const [site, topic] = [this.#site, this.#topic];
+    const { stage, database } = await openStage(site);
+    ended.addEventListener('abort', () => database.close());
+    const { head } = await stage.view();
+    const state = parseStagerState(saved.state, this.#name);
+    // A Stage that was moved aside, or came back from a backup, is filled up again from the topic.
+    const lacksRows =
+      state && state.seq > 0 && (state.stageId !== head.stageId || state.seq > head.seq);
+
+    const bounds = await log.bounds(topic);
+    // A topology may move to Kafka and keep its lake. The topic's offsets then start again.
+    const logName = this.#topology.kafka ? 'kafka' : 'embedded';
+    const offsetNames = bounds.map((_, partition) => `${logName}:${topic.name}/${partition}`);
+    const positions = bounds.map(({ start, end }, partition) => {
+      const staged = head.offsets[offsetNames[partition]!];
+      const offset = (lacksRows ? staged : state?.offsets[partition]) ?? start;
+      checkNotPastEnd(this.#name, topic, partition, Math.max(offset, staged ?? 0), end);
+      return { topic: topic.name, partition, offset };
+    });
+    const stager = new StreamStager({
+      ...{ site, topic, offsetNames },
+      decoder: this.#topics.decoder(fieldsOf(this.#topology, site.entity)),
+      deadLetters: await this.#topics.deadLetters(),
+      writer: new StageWriter(site, stage, head),
+      isAwaited: () => this.#drains > 0,
+      merged: new MergedPartitions(log, clock, positions),
+    });
+    return { reader: stager, processor: stager, offset: stager.offset };
+  }
+}
+
+/** The lag is in offsets, which on Kafka count the ends of transactions too. */
+export async function stagingStatus(topics: Topics, entity: Entity): Promise<BridgeStatus> {
+  const status = { from: entity.source!, to: `entity ${entity.name}`, lag: 0 };
+  const topic = await topics.find(entity.source!);
+  if (!topic) return status;
+  const name = topics.qualified(stagingJobOf(entity));
+  const progress = await topics.log.progress({ name, partitions: topic.partitions, input: topic.name });
+  for (const [partition, { start, stable }] of (await topics.log.bounds(topic)).entries())
+    status.lag += Math.max(0, stable - Math.max(start, progress[partition] ?? 0));
+  return status;
+}

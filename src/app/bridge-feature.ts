@@ -38,7 +38,8 @@ export const publishingFeature: Feature = {
     );
   },
 
-  status: async (workspace) => statusRows((await feedProgresses(workspace)).map((each) => each.status())),
+  status: async (workspace) =>
+    statusRows((await feedProgresses(workspace)).map((each) => each.status())),
 };
 
 /** Tuples and expired rows are staged. */

@@ -15,11 +15,13 @@ export async function flowOf(topology: Topology): Promise<Feature[]> {
   for (let tables = longestChain(topology); tables > 0; tables--) {
     if (entityFeeds(topology).length > 0)
       flow.push((await import('./bridge-feature.js')).publishingFeature);
-    if (topology.monitors.size > 0) flow.push((await import('./monitor-feature.js')).monitorFeature);
+    if (topology.monitors.size > 0)
+      flow.push((await import('./monitor-feature.js')).monitorFeature);
     if (entities.some(({ source }) => source !== undefined))
       flow.push((await import('./bridge-feature.js')).stagingFeature);
   }
-  if (topology.localTables.size > 0) flow.push((await import('./populate-feature.js')).populateFeature);
+  if (topology.localTables.size > 0)
+    flow.push((await import('./populate-feature.js')).populateFeature);
   return flow;
 }
 

@@ -83,7 +83,8 @@ function problemsOf({ name, key, columns, deleteWhen, source }: Entity): Problem
     return [{ path: at(), message }];
   }
   // The checks of flows tell what is wrong with a source.
-  if (source !== undefined) return columns.length > 0 ? checkColumnList(at('key'), key, columns) : [];
+  if (source !== undefined)
+    return columns.length > 0 ? checkColumnList(at('key'), key, columns) : [];
   const problems = checkColumnList(at('key'), key, columns);
   for (const column of columns) {
     if (column.name.toLowerCase() !== 'as_of_date') continue;

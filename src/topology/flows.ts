@@ -64,7 +64,9 @@ function feedOf(parts: Parts, { entity, topic = '' }: Source): Feed | undefined 
     kind === 'writes'
       ? parts.tables.get(name)
       : kind in ADDED_COLUMNS && tableOfMonitor(parts, name);
-  return from ? { from, via: entity === undefined ? [read] : [read, `entity ${entity}`] } : undefined;
+  return from
+    ? { from, via: entity === undefined ? [read] : [read, `entity ${entity}`] }
+    : undefined;
 }
 
 /** Follows every table's feeds upstream, and visits each table once. */
@@ -136,7 +138,9 @@ const entitySourceProblems = ({ entities }: Parts, table: Table): Problem[] =>
     if (!entity) return checkReference([...path, 'entity'], 'entity', name, [...entities.keys()]);
     // An entity without columns has a fault of its own.
     if (entity.columns.length === 0) return [];
-    return map.flatMap((each) => mappingProblems([...path, 'map', each.column], each, table, entity));
+    return map.flatMap((each) =>
+      mappingProblems([...path, 'map', each.column], each, table, entity),
+    );
   });
 
 function streamProblems(parts: Parts, entity: Entity): Problem[] {

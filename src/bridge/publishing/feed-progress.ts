@@ -2,7 +2,13 @@ import type { Topics } from '../../events/topics.js';
 import { type Commit, CommitLog } from '../../lake/commit-log.js';
 import type { EntityFeed } from '../job-names.js';
 import type { BridgeStatus, Site } from '../site.js';
-import { NOTHING_PUBLISHED, type Published, readPublished, rowsAhead, skipsHistory } from './published-state.js';
+import {
+  NOTHING_PUBLISHED,
+  type Published,
+  readPublished,
+  rowsAhead,
+  skipsHistory,
+} from './published-state.js';
 
 const PROGRESS_POLL_MS = 25;
 

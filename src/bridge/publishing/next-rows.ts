@@ -30,7 +30,11 @@ async function revertsAfter(log: CommitLog, head: Snapshot, version: number): Pr
  * The commit up to which the next rows go: a run of appends, or one batch that follows an overwrite
  * or a revert. So what is published doesn't depend on how far the worker is behind.
  */
-async function nextEnd(log: CommitLog, head: Snapshot, base: Milestone): Promise<Commit | undefined> {
+async function nextEnd(
+  log: CommitLog,
+  head: Snapshot,
+  base: Milestone,
+): Promise<Commit | undefined> {
   const reverts = await revertsAfter(log, head, base.commit);
   const isUndone = (seq: number): boolean =>
     reverts.some((revert) => seq > revert.restoredSeq! && seq <= revert.seq);

@@ -19,7 +19,10 @@ export interface Published {
   readonly sentSeq: number;
 }
 
-export const NOTHING_PUBLISHED: Published = { base: { stageId: '', seq: 0, commit: -1 }, sentSeq: 0 };
+export const NOTHING_PUBLISHED: Published = {
+  base: { stageId: '', seq: 0, commit: -1 },
+  sentSeq: 0,
+};
 
 export const publishedBytes = (published: Published): Buffer =>
   Buffer.from(JSON.stringify({ version: STATE_VERSION, ...published }));
@@ -37,7 +40,10 @@ export const jobOf = (topics: Topics, feed: EntityFeed): Job => ({
 });
 
 /** Undefined before a worker has first run the feed. */
-export async function readPublished(topics: Topics, feed: EntityFeed): Promise<Published | undefined> {
+export async function readPublished(
+  topics: Topics,
+  feed: EntityFeed,
+): Promise<Published | undefined> {
   const job = jobOf(topics, feed);
   return parsePublished((await topics.log.inspect(job, 0)).state, job);
 }

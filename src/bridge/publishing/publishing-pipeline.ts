@@ -7,7 +7,13 @@ import type { Pipeline } from '../../log/run-job.js';
 import type { EntityFeed } from '../job-names.js';
 import { openStage, type Site } from '../site.js';
 import { FeedProgress } from './feed-progress.js';
-import { jobOf, NOTHING_PUBLISHED, type Published, parsePublished, skipsHistory } from './published-state.js';
+import {
+  jobOf,
+  NOTHING_PUBLISHED,
+  type Published,
+  parsePublished,
+  skipsHistory,
+} from './published-state.js';
 import { RowPublisher } from './row-publisher.js';
 
 async function firstPosition({ storage }: Site, feed: EntityFeed): Promise<Published> {

@@ -87,7 +87,10 @@ export class RowMapper {
       row.claim(index, start);
     }
     const text = new ByteWriter();
-    new JsonEncoder(this.#links.map(({ from, to }) => ({ name: to.name, type: from.type }))).encode(row, text);
+    new JsonEncoder(this.#links.map(({ from, to }) => ({ name: to.name, type: from.type }))).encode(
+      row,
+      text,
+    );
     return text.view();
   }
 

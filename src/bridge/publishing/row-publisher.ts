@@ -108,15 +108,21 @@ export class RowPublisher implements Reader, Processor {
   async #nextStretch(view: StageView): Promise<Stretch | undefined> {
     const { feed, stage, deadLetters, logger } = this.#parts;
     const { entity, table } = feed;
-    const isSameStage = view.cursor.stageId === this.#base.stageId && view.cursor.seq >= this.#sentSeq;
+    const isSameStage =
+      view.cursor.stageId === this.#base.stageId && view.cursor.seq >= this.#sentSeq;
     if (!isSameStage) this.#sentSeq = 0;
+    if (!isSameStage && this.#base.seq === 0) this.#base = NOTHING_PUBLISHED.base;
     try {
       return await nextStretch(entity, stage.log, view, this.#base);
     } catch (error) {
       if (!(error instanceof StageGapError)) throw error;
       const reason = `${error.message} Table ${table.name} goes on from the oldest rows that Stage has.`;
       logger.warn({ entity: entity.name }, reason);
-      deadLetters.add(this.outbox, { _id: this.#idOf(`${this.#base.seq}-gap`), reason, entity: entity.name });
+      deadLetters.add(this.outbox, {
+        _id: this.#idOf(`${this.#base.seq}-gap`),
+        reason,
+        entity: entity.name,
+      });
       this.#base = NOTHING_PUBLISHED.base;
       return nextStretch(entity, stage.log, view, this.#base);
     }
@@ -153,7 +159,12 @@ export class RowPublisher implements Reader, Processor {
         if (!(error instanceof BadDataError)) throw error;
         const value = mapper.print(values, first);
         const reason = `The row with _seq ${seq} makes no write to ${feed.table.name}: ${error.message}`;
-        deadLetters.add(this.outbox, { _id: this.#idOf(`${seq}-${index}`), reason, entity: feed.entity.name, value });
+        deadLetters.add(this.outbox, {
+          _id: this.#idOf(`${seq}-${index}`),
+          reason,
+          entity: feed.entity.name,
+          value,
+        });
         bytes += value.length;
       }
       first += mapper.selected.length;

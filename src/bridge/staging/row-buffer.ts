@@ -15,7 +15,9 @@ const CARRIAGE_RETURN = 0x0d;
 const MIN_LINE_BYTES = 2_000_000;
 
 /** Dates and times pass as their counts of days and microseconds, which cost no calendar. */
-const COUNTED: Partial<Record<ColumnType['kind'], [type: string, from: (count: string) => string]>> = {
+const COUNTED: Partial<
+  Record<ColumnType['kind'], [type: string, from: (count: string) => string]>
+> = {
   date: ['INTEGER', (days) => `DATE '1970-01-01' + ${days}`],
   timestamp: ['BIGINT', (micros) => `make_timestamptz(${micros})`],
 };

@@ -18,7 +18,9 @@ function fieldsOf({ tables, monitors }: Topology, entity: Entity): Field[] {
   const { kind, monitor } = streamOf(entity)!;
   const shapeOf = kind === 'tuples' ? tupleShape : expiredShape;
   const { fields } = shapeOf(monitor, tables.get(monitors.get(monitor)!.table)!);
-  return fields.map((field) => (entity.key.includes(field.name) ? { ...field, required: true } : field));
+  return fields.map((field) =>
+    entity.key.includes(field.name) ? { ...field, required: true } : field,
+  );
 }
 
 /** Stages a monitor's tuples or expired rows. One task reads all partitions, as Stage has one writer. */
@@ -32,7 +34,13 @@ export class StagingPipeline implements Pipeline {
   readonly #runner: JobRunner;
   #drains = 0;
 
-  constructor(site: StagingSite, topology: Topology, topics: Topics, topic: Topic, settings: JobSettings) {
+  constructor(
+    site: StagingSite,
+    topology: Topology,
+    topics: Topics,
+    topic: Topic,
+    settings: JobSettings,
+  ) {
     this.#site = site;
     this.#topology = topology;
     this.#topics = topics;
@@ -97,7 +105,11 @@ export async function stagingStatus(topics: Topics, entity: Entity): Promise<Bri
   const topic = await topics.find(entity.source!);
   if (!topic) return status;
   const name = topics.qualified(stagingJobOf(entity));
-  const progress = await topics.log.progress({ name, partitions: topic.partitions, input: topic.name });
+  const progress = await topics.log.progress({
+    name,
+    partitions: topic.partitions,
+    input: topic.name,
+  });
   for (const [partition, { start, stable }] of (await topics.log.bounds(topic)).entries())
     status.lag += Math.max(0, stable - Math.max(start, progress[partition] ?? 0));
   return status;

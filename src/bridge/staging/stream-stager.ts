@@ -142,7 +142,8 @@ export class StreamStager implements Reader, Processor {
     const record = current!;
     try {
       if (record.fault) throw new BadDataError(record.fault);
-      if (!decoder.decode(record.bytes, record.valueStart, record.valueEnd, this.#row)) return false;
+      if (!decoder.decode(record.bytes, record.valueStart, record.valueEnd, this.#row))
+        return false;
       if (record.offset >= this.#unstaged[partition]!)
         this.#rows.add(this.#row, this.#dayOf(record.timeMs));
     } catch (error) {
@@ -169,7 +170,10 @@ export class StreamStager implements Reader, Processor {
     // Polls go on in the background and may move a position, so they are taken at one moment.
     const offsets = merged.partitions.map(({ offset }) => offset);
     if (this.#rows.count > 0) {
-      const staged = offsetNames.map((name, at) => [name, Math.max(offsets[at]!, this.#unstaged[at]!)]);
+      const staged = offsetNames.map((name, at) => [
+        name,
+        Math.max(offsets[at]!, this.#unstaged[at]!),
+      ]);
       await writer.append(this.#rows, Object.fromEntries(staged));
     }
     this.outbox.takeOver(this.#held);

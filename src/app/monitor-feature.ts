@@ -33,10 +33,12 @@ export const monitorFeature: Feature = {
       const sources = await SourcePipeline.create(topics, table, settings, {
         createsTopics: !workspace.topology.kafka,
       });
-      return [
-        ...(sources ? [sources] : []),
-        await TablePipeline.create(topics, table, monitors, settings, sources),
-      ];
+      const fromTopics = sources ? [sources] : [];
+      const fromEntities = table.sources.some(({ entity }) => entity)
+        ? await (await import('./bridge-feature.js')).feedProgresses(workspace, table)
+        : [];
+      const feeds = [...fromTopics, ...fromEntities];
+      return [...fromTopics, await TablePipeline.create(topics, table, monitors, settings, feeds)];
     };
     return (await Promise.all(watchedTables(workspace.topology).map(pipelinesOf))).flat();
   },

@@ -42,6 +42,8 @@ class OverlappedCommits {
   #committedOffset: number | undefined;
   #offset: number;
   #caughtUp = true;
+  /** The last poll waited in vain, so the time for a commit has come whatever the clock says. */
+  #isQuiet = false;
 
   constructor(run: TaskRun) {
     this.#run = run;
@@ -54,13 +56,14 @@ class OverlappedCommits {
     const { processor, commitIntervalMs, clock } = this.#run;
     const waitingBytes = processor.outbox.sizeBytes;
     if (waitingBytes === 0 && this.#offset === this.#committedOffset) return IDLE_POLL_MS;
-    if (waitingBytes >= MAX_STEP_BYTES) return 0;
+    if (waitingBytes >= MAX_STEP_BYTES || this.#isQuiet) return 0;
     const intervalMs = Math.min(commitIntervalMs, this.#caughtUp ? CAUGHT_UP_COMMIT_MS : Infinity);
     const remainingMs = intervalMs - Math.abs(clock.now() - this.#lastStartMs);
     return Math.max(0, Math.min(remainingMs, IDLE_POLL_MS));
   }
 
   applied(batch: Batch): void {
+    this.#isQuiet = batch.caughtUp && batch.nextOffset === this.#offset;
     this.#offset = batch.nextOffset;
     this.#caughtUp = batch.caughtUp;
   }

@@ -1,6 +1,5 @@
 import type { MonitorRules } from '../correlator/rules.js';
 import type { Monitor, Table } from '../topology/monitor-schema.js';
-import { topicSourcesOf } from '../topology/source-schema.js';
 import type { Topology } from '../topology/topology-schema.js';
 
 export const MAX_HELD_BYTES = 2 ** 30;
@@ -13,7 +12,7 @@ export const rulesOf = (monitor: Monitor, table: Table): MonitorRules => ({
   deleteOnGet: monitor.deleteOnGet,
   onRepeat: monitor.onRepeat,
   lifetimeMs: monitor.lifetime ?? table.lifetime ?? Number.POSITIVE_INFINITY,
-  timesMayLag: topicSourcesOf(table).length > 0,
+  timesMayLag: table.sources.length > 0,
   maxPending: monitor.maxPending ?? table.maxPending,
   maxQueue: monitor.maxQueue ?? table.maxQueue,
   maxBytes: MAX_HELD_BYTES,

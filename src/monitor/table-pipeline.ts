@@ -8,11 +8,16 @@ import { awaitProgress, JobPipeline, type JobSettings, type Pipeline } from '../
 import type { Table } from '../topology/monitor-schema.js';
 import { LivePartition, type LivePlan, type RowOutput } from './live-partition.js';
 import { jobNameOf } from './monitor-rules.js';
-import type { SourcePipeline } from './sources/source-pipeline.js';
 
 type TablePlan = Omit<LivePlan, 'partition' | 'awaitForwarding'>;
 
 const EXPIRY_POLL_MS = 20;
+
+/** What turns something else into the table's writes. Nothing expires while it is behind. */
+export interface WriteSource {
+  /** Resolves once all that waits now is in the table's writes. */
+  awaitFed(stop: AbortSignal): Promise<void>;
+}
 
 /** Runs all of a table's monitors on its writes. */
 export class TablePipeline implements Pipeline {
@@ -24,12 +29,12 @@ export class TablePipeline implements Pipeline {
     name: string,
     plan: TablePlan,
     settings: JobSettings,
-    sources?: SourcePipeline,
+    sources: readonly WriteSource[],
   ) {
     this.#plan = plan;
     this.#job = new JobPipeline(name, plan.writes, settings, (partition, saved, ended) => {
       const awaitForwarding = async (): Promise<void> => {
-        await sources?.awaitFed(ended);
+        for (const source of sources) await source.awaitFed(ended);
         await awaitProgress(settings, name, plan.writes, ended, partition);
       };
       const live = new LivePartition({ ...plan, partition, awaitForwarding }, saved);
@@ -44,7 +49,7 @@ export class TablePipeline implements Pipeline {
     table: Table,
     monitors: readonly MonitorRules[],
     settings: JobSettings,
-    sources?: SourcePipeline,
+    sources: readonly WriteSource[],
   ): Promise<TablePipeline> {
     const output = async (topic: string, shape: RowShape): Promise<RowOutput> => ({
       topic: await topics.ensure(topic),

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { featuresOf } from '../../src/app/features.js';
 import { writeFile } from '../../src/app/write-file.js';
-import { STOCK, LakeProject } from '../land/lake-project.js';
+import { LakeProject, STOCK } from '../land/lake-project.js';
 import { drain, rowsOf } from '../monitor/scenario.js';
 import { toLines } from '../support/project.js';
 
@@ -51,7 +51,9 @@ export class FlowProject extends LakeProject {
     const rows: Record<string, unknown>[] = [];
     for (const feature of await featuresOf(this.opened.topology))
       rows.push(...((await feature.status(this.opened)) as typeof rows));
-    return rows.filter(({ kind }) => kind === 'bridge').map(({ from, to, lag }) => `${from} -> ${to}: ${lag}`);
+    return rows
+      .filter(({ kind }) => kind === 'bridge')
+      .map(({ from, to, lag }) => `${from} -> ${to}: ${lag}`);
   }
 }
 

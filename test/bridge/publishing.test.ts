@@ -13,10 +13,14 @@ async function play(project: FlowProject, steps: readonly string[]): Promise<voi
     const batches = await project.batches();
     if (step === 'run') await project.drain();
     else if (step === 'undo') {
-      await revert(project.opened, 'stock', batches.findLast(({ status }) => status === 'staged')!.batch);
+      await revert(
+        project.opened,
+        'stock',
+        batches.findLast(({ status }) => status === 'staged')!.batch,
+      );
     } else {
       const mode = step.startsWith('=') ? 'end-of-day' : 'intraday';
-      const name = `stock-${(project.skewMs += 1).toString(36)}.csv`;
+      const name = `stock-${((project.skewMs += 1)).toString(36)}.csv`;
       await project.ingest({ [name]: csv(step.slice(2)) }, { mode, force: true });
     }
   }
@@ -28,15 +32,40 @@ const DELETES = { deleteWhen: 'qty = 0' };
 test.each([
   ['every row of a first load, in order', {}, '= B2 A1', 'B2 A1'],
   ['what an overwrite adds or changes', {}, '= A1 B2 C3, run, = A1 B5 D4', 'A1 B2 C3 B5 D4'],
-  ['each overwrite in turn, though none was read in time', {}, '= A1, = A2 B1, = A1 B1', 'A1 A2 B1 A1'],
-  ['a row that comes back after an overwrite left it out', {}, '= A1 B1, = B1, = A1 B1', 'A1 B1 A1'],
-  ['appended changes, which the next overwrite is compared with', {}, '= A1, + A2 B1, = A2 B3', 'A1 A2 B1 B3'],
+  [
+    'each overwrite in turn, though none was read in time',
+    {},
+    '= A1, = A2 B1, = A1 B1',
+    'A1 A2 B1 A1',
+  ],
+  [
+    'a row that comes back after an overwrite left it out',
+    {},
+    '= A1 B1, = B1, = A1 B1',
+    'A1 B1 A1',
+  ],
+  [
+    'appended changes, which the next overwrite is compared with',
+    {},
+    '= A1, + A2 B1, = A2 B3',
+    'A1 A2 B1 B3',
+  ],
   ['nothing for a delete', DELETES, '= A1 B1, + A0, + A1', 'A1 B1 A1'],
   ['without a key, the copies that are new', KEYLESS, '= A1 A1 B1, = A1 B1 A1 A1', 'A1 A1 B1 A1'],
   ['nothing for a revert', {}, '= A1, = B1, run, undo', 'A1 B1'],
   ['nothing that was reverted before its turn', {}, '= A1, run, + B1, undo, + C1', 'A1 C1'],
-  ['only the corrections of a load that was undone', {}, '= A1, = B1 C9, run, undo, run, = B1 C2', 'A1 B1 C9 C2'],
-  ['only the corrections of an append that was undone', {}, '= A1, + B1 C9, run, undo, + B1 C2', 'A1 B1 C9 C2'],
+  [
+    'only the corrections of a load that was undone',
+    {},
+    '= A1, = B1 C9, run, undo, run, = B1 C2',
+    'A1 B1 C9 C2',
+  ],
+  [
+    'only the corrections of an append that was undone',
+    {},
+    '= A1, + B1 C9, run, undo, + B1 C2',
+    'A1 B1 C9 C2',
+  ],
   ['the right value again after a wrong one', {}, '= A1, = A9, run, undo, = A1', 'A1 A9 A1'],
 ])('publishes %s', async (_, stock, steps, expected) => {
   const project = new FlowProject(feeding(), stock);
@@ -46,7 +75,9 @@ test.each([
 });
 
 test('the writes are the changes from batch to batch, whenever the worker runs', async () => {
-  const rows = fc.dictionary(fc.constantFrom(...'ABCD'), fc.integer({ min: 1, max: 2 }), { minKeys: 1 });
+  const rows = fc.dictionary(fc.constantFrom(...'ABCD'), fc.integer({ min: 1, max: 2 }), {
+    minKeys: 1,
+  });
   const batch = fc.record({ rows, overwrites: fc.boolean(), runs: fc.boolean() });
   await fc.assert(
     fc.asyncProperty(fc.array(batch, { minLength: 3, maxLength: 6 }), async (batches) => {
@@ -55,7 +86,9 @@ test('the writes are the changes from batch to batch, whenever the worker runs',
       let current: Record<string, number> = {};
       for (const { rows, overwrites, runs } of batches) {
         const entries = Object.entries(rows);
-        expected.push(...entries.filter(([sku, qty]) => current[sku] !== qty).map((row) => row.join('')));
+        expected.push(
+          ...entries.filter(([sku, qty]) => current[sku] !== qty).map((row) => row.join('')),
+        );
         current = { ...(overwrites ? {} : current), ...rows };
         const step = `${overwrites ? '=' : '+'} ${entries.map((row) => row.join('')).join(' ')}`;
         await play(project, runs ? [step, 'run'] : [step]);
@@ -74,13 +107,30 @@ test('from: end passes over what is staged, and still compares with it', async (
 });
 
 test('a row that makes no write is a dead letter, and the rest go on', async () => {
-  const project = new FlowProject(feeding(), { key: [], columns: { sku: 'string', qty: 'decimal(12,1)' } });
+  const project = new FlowProject(feeding(), {
+    key: [],
+    columns: { sku: 'string', qty: 'decimal(12,1)' },
+  });
   await project.ingest({ 'a.csv': 'sku,qty\nA,1\n,2\nC,2.5\nD,9999999999\nE,5\n' });
   await project.drain();
   expect(await project.published()).toBe('A1 E5');
-  expect((await project.read('dead-letters')).map(({ entity, reason, value }) => [entity, reason, value])).toEqual([
-    ['stock', 'The row with _seq 2 makes no write to levels: column item is missing: sku is null', '{"item":null,"count":"2.0"}'],
-    ['stock', expect.stringContaining('column count: "2.5" is not an int'), '{"item":"C","count":"2.5"}'],
+  expect(
+    (await project.read('dead-letters')).map(({ entity, reason, value }) => [
+      entity,
+      reason,
+      value,
+    ]),
+  ).toEqual([
+    [
+      'stock',
+      'The row with _seq 2 makes no write to levels: column item is missing: sku is null',
+      '{"item":null,"count":"2.0"}',
+    ],
+    [
+      'stock',
+      expect.stringContaining('column count: "2.5" is not an int'),
+      '{"item":"C","count":"2.5"}',
+    ],
     ['stock', expect.stringContaining('"9999999999.0" is not an int'), expect.any(String)],
   ]);
 });
@@ -112,7 +162,10 @@ test('replaced files stay until the table has had them', async () => {
   const project = new FlowProject(feeding());
   await play(project, ['= A1', '= A2', '= A3']);
   await sweepLater(project);
-  expect([dataFiles(project), await project.lags()]).toEqual([3, ['entity stock -> writes.levels: 3']]);
+  expect([dataFiles(project), await project.lags()]).toEqual([
+    3,
+    ['entity stock -> writes.levels: 3'],
+  ]);
   await project.drain();
   await sweepLater(project);
   expect([dataFiles(project), await project.published()]).toEqual([1, 'A1 A2 A3']);
@@ -136,7 +189,9 @@ test('a dead letter tells of rows that went while the source was out of the topo
   project.setFlow(feeding());
   await project.drain();
   expect(await project.published()).toBe('A1 A3');
-  expect(await project.read('dead-letters')).toMatchObject([{ reason: expect.stringContaining('removed after the retention') }]);
+  expect(await project.read('dead-letters')).toMatchObject([
+    { reason: expect.stringContaining('removed after the retention') },
+  ]);
 });
 
 test('a Stage that is made anew is published from its start, with a dead letter that says so', async () => {
@@ -145,5 +200,7 @@ test('a Stage that is made anew is published from its start, with a dead letter 
   renameSync(project.stage, `${project.stage}-old`);
   await play(project, ['= D1', 'run']);
   expect(await project.published()).toBe('A1 B1 C1 D1');
-  expect(await project.read('dead-letters')).toMatchObject([{ reason: expect.stringContaining('was made anew') }]);
+  expect(await project.read('dead-letters')).toMatchObject([
+    { reason: expect.stringContaining('was made anew') },
+  ]);
 });

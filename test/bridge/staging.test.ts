@@ -19,23 +19,29 @@ const stagedNumbers = async (project: FlowProject): Promise<unknown[]> =>
   (await project.query('SELECT a FROM stage.pairs ORDER BY _seq')).map(({ a }) => a);
 
 describe.each([EMBEDDED, KAFKA_JSON, KAFKA_AVRO])('on $log', ({ settings, missing }) => {
-  test.skipIf(missing)('one drain carries a file through two tables into a local table', async () => {
-    const localTables = { result: { source: 'final', trigger: 'staged' } };
-    const project = new FlowProject({ ...settings, partitions: 2, ...CHAIN, localTables });
-    await project.write('first', [{ sku: 'A', price: 10 }, { sku: 'B', price: 20 }]);
-    project.drop({ 'stock.csv': csv('A1 B2 C3') });
-    await project.drain();
-    expect(await project.json('view', 'result', '--sort', 'sku')).toMatchObject([
-      { sku: 'A', qty: 1, price: 10, _id: expect.stringMatching(/^passed-/) },
-      { sku: 'B', qty: 2, price: 20 },
-    ]);
-    expect(await project.lags()).toEqual([
-      'entity stock -> writes.first: 0',
-      'entity priced -> writes.second: 0',
-      'tuples.has_price -> entity priced: 0',
-      'tuples.passed -> entity final: 0',
-    ]);
-  });
+  test.skipIf(missing)(
+    'one drain carries a file through two tables into a local table',
+    async () => {
+      const localTables = { result: { source: 'final', trigger: 'staged' } };
+      const project = new FlowProject({ ...settings, partitions: 2, ...CHAIN, localTables });
+      await project.write('first', [
+        { sku: 'A', price: 10 },
+        { sku: 'B', price: 20 },
+      ]);
+      project.drop({ 'stock.csv': csv('A1 B2 C3') });
+      await project.drain();
+      expect(await project.json('view', 'result', '--sort', 'sku')).toMatchObject([
+        { sku: 'A', qty: 1, price: 10, _id: expect.stringMatching(/^passed-/) },
+        { sku: 'B', qty: 2, price: 20 },
+      ]);
+      expect(await project.lags()).toEqual([
+        'entity stock -> writes.first: 0',
+        'entity priced -> writes.second: 0',
+        'tuples.has_price -> entity priced: 0',
+        'tuples.passed -> entity final: 0',
+      ]);
+    },
+  );
 
   test.skipIf(missing)('every value stays as it is, into Stage and out again', async () => {
     const types = [...new Set(EXAMPLES.map(([type]) => type))];
@@ -48,22 +54,42 @@ describe.each([EMBEDDED, KAFKA_JSON, KAFKA_AVRO])('on $log', ({ settings, missin
       monitors: { m: { table: 't', watch: [] } },
       entities: { all: { source: 'tuples.m' } },
     });
-    const sample = <T>(arbitrary: fc.Arbitrary<T>): T[] => fc.sample(arbitrary, { seed: 1, numRuns: 300 });
+    const sample = <T>(arbitrary: fc.Arbitrary<T>): T[] =>
+      fc.sample(arbitrary, { seed: 1, numRuns: 300 });
     const awkward = fc.string({ unit: fc.constantFrom(...'",\r\n\0\\ #a\ufeff') });
-    const strings = [...sample(awkward), ...sample(fc.string({ unit: 'binary' })), '"'.repeat(500_000)];
+    const strings = [
+      ...sample(awkward),
+      ...sample(fc.string({ unit: 'binary' })),
+      '"'.repeat(500_000),
+    ];
     const values = [
       ...EXAMPLES.map(([type, , json]) => [type, json]),
       ...['"NaN"', '"Infinity"', '-0', '5e-324'].map((json) => ['double', json]),
-      ...sample(fc.double({ noNaN: true, noDefaultInfinity: true })).map((n) => ['double', JSON.stringify(n)]),
+      ...sample(fc.double({ noNaN: true, noDefaultInfinity: true })).map((n) => [
+        'double',
+        JSON.stringify(n),
+      ]),
       ...strings.map((text) => ['string', JSON.stringify(text)]),
     ];
-    await project.write('t', values.map(([type, json]) => `{"${nameOf(type!)}":${json}}\n`).join(''));
+    await project.write(
+      't',
+      values.map(([type, json]) => `{"${nameOf(type!)}":${json}}\n`).join(''),
+    );
     await project.drain();
     const printed = (topic: string): Promise<string> => textOf(readTopic(project.opened, topic));
     expect(await printed('writes.copy')).toBe(await printed('writes.t'));
     expect(await project.query('SELECT count(*) AS n FROM "all"')).toEqual([{ n: values.length }]);
-    const dates = await textOf(query(project.opened, `SELECT ${nameOf('timestamp')} AS t FROM "all" WHERE t IS NOT NULL ORDER BY _seq`));
-    expect(dates).toBe(EXAMPLES.flatMap(([type, , json]) => (type === 'timestamp' ? `{"t":${json}}\n` : [])).join(''));
+    const dates = await textOf(
+      query(
+        project.opened,
+        `SELECT ${nameOf('timestamp')} AS t FROM "all" WHERE t IS NOT NULL ORDER BY _seq`,
+      ),
+    );
+    expect(dates).toBe(
+      EXAMPLES.flatMap(([type, , json]) => (type === 'timestamp' ? `{"t":${json}}\n` : [])).join(
+        '',
+      ),
+    );
   });
 });
 
@@ -73,14 +99,23 @@ test('a drain ends on a clock that stands still', async () => {
   await project.ingest({ 'stock.csv': csv('A1') });
   await project.write('first', [{ sku: 'A', price: 10 }]);
   await drain(workspace);
-  expect(await project.query('SELECT sku, qty, price FROM final')).toEqual([{ sku: 'A', qty: 1, price: 10 }]);
+  expect(await project.query('SELECT sku, qty, price FROM final')).toEqual([
+    { sku: 'A', qty: 1, price: 10 },
+  ]);
 });
 
 test('expired rows are staged with what they lacked, under the date in the topology’s zone', async () => {
   const entities = { lost: { source: 'expired.m' } };
-  const project = new FlowProject({ timezone: 'Pacific/Auckland', ...pairsWith({ maxPending: 1 }), entities });
+  const project = new FlowProject({
+    timezone: 'Pacific/Auckland',
+    ...pairsWith({ maxPending: 1 }),
+    entities,
+  });
   project.skewMs = Date.UTC(2026, 2, 4, 20) - Date.now();
-  await project.write('t', [{ k: 'x', a: 1 }, { k: 'y', b: 2 }]);
+  await project.write('t', [
+    { k: 'x', a: 1 },
+    { k: 'y', b: 2 },
+  ]);
   await project.drain();
   const [expired] = await project.read('expired.m');
   expect(await project.query('SELECT * EXCLUDE (_staged_at, _seq) FROM lost')).toEqual([
@@ -91,7 +126,10 @@ test('expired rows are staged with what they lacked, under the date in the topol
 test('nothing expires while a row that completes it is staged but not yet published', async () => {
   const first = { ...CHAIN.tables.first, lifetime: '1m' };
   const project = new FlowProject({ tables: { first }, monitors: { m: CHAIN.monitors.has_price } });
-  await project.write('first', [{ sku: 'A', price: 10 }, { sku: 'B', price: 20 }]);
+  await project.write('first', [
+    { sku: 'A', price: 10 },
+    { sku: 'B', price: 20 },
+  ]);
   await project.drain();
   await project.ingest({ 'stock.csv': csv('A1') });
   project.skewMs += 120_000;
@@ -101,7 +139,10 @@ test('nothing expires while a row that completes it is staged but not yet publis
 });
 
 test('a record that cannot be read, or lacks the key, is one dead letter', async () => {
-  const project = new FlowProject({ ...PAIRS, entities: { pairs: { source: 'tuples.m', key: ['note'] } } });
+  const project = new FlowProject({
+    ...PAIRS,
+    entities: { pairs: { source: 'tuples.m', key: ['note'] } },
+  });
   await produce(project.opened, `${project.name}.tuples.m`, [{ value: 'not JSON' }]);
   await project.write('t', [{ ...pair(1), note: 'n' }, pair(2), { ...pair(3), note: 'n' }]);
   await project.drain();
@@ -121,11 +162,14 @@ test('a running worker stages by itself, with the offsets in the same commit', a
   onTestFinished(() => (stop.abort(), worker));
   await project.write('t', [pair(1), pair(2)]);
   const waiting = { timeout: 20_000, interval: 50 };
-  await vi.waitFor(async () => expect(await project.lags()).toEqual(['tuples.m -> entity pairs: 2']), waiting);
-  await vi.waitFor(async () => expect(await stagedNumbers(project)).toEqual([1, 2]), waiting);
-  expect(readFileSync(join(stageOf(project), '_delta_log', `${'0'.repeat(20)}.json`), 'utf8')).toContain(
-    `{"txn":{"appId":"embedded:${project.name}.tuples.m/0","version":2}}`,
+  await vi.waitFor(
+    async () => expect(await project.lags()).toEqual(['tuples.m -> entity pairs: 2']),
+    waiting,
   );
+  await vi.waitFor(async () => expect(await stagedNumbers(project)).toEqual([1, 2]), waiting);
+  expect(
+    readFileSync(join(stageOf(project), '_delta_log', `${'0'.repeat(20)}.json`), 'utf8'),
+  ).toContain(`{"txn":{"appId":"embedded:${project.name}.tuples.m/0","version":2}}`);
 });
 
 test('small commits are compacted, and the replaced files go after the retention', async () => {
@@ -154,23 +198,34 @@ test('a Stage that is moved aside is filled again from the topic', async () => {
 test('a column that is added to the table is added to Stage, and a changed type is refused', async () => {
   const project = new FlowProject(STAGED_PAIRS);
   const setColumns = (columns: object): void =>
-    project.setFlow({ ...STAGED_PAIRS, ...pairsWith({ columns: { ...PAIRS.tables.t.columns, ...columns } }) });
+    project.setFlow({
+      ...STAGED_PAIRS,
+      ...pairsWith({ columns: { ...PAIRS.tables.t.columns, ...columns } }),
+    });
   await project.write('t', [pair(1)]);
   await project.drain();
   setColumns({ c: 'int' });
   await project.write('t', [{ ...pair(2), c: 7 }]);
   await project.drain();
-  expect(await project.query('SELECT a, c FROM pairs ORDER BY a')).toEqual([{ a: 1, c: null }, { a: 2, c: 7 }]);
+  expect(await project.query('SELECT a, c FROM pairs ORDER BY a')).toEqual([
+    { a: 1, c: null },
+    { a: 2, c: 7 },
+  ]);
   setColumns({ c: 'string' });
-  expect((await project.run(['validate'])).stderr).toContain("column c is integer in Stage and can't become string");
+  expect((await project.run(['validate'])).stderr).toContain(
+    "column c is integer in Stage and can't become string",
+  );
 });
 
-test.skipIf(KAFKA_JSON.missing)('a topology that moves to Kafka keeps its Stage and skips nothing', async () => {
-  const project = new FlowProject(STAGED_PAIRS);
-  await project.write('t', [pair(1), pair(2)]);
-  await project.drain();
-  project.setFlow({ ...KAFKA_JSON.settings, ...STAGED_PAIRS, ...{ partitions: 1 } });
-  await project.write('t', [pair(3)]);
-  await project.drain();
-  expect(await stagedNumbers(project)).toEqual([1, 2, 3]);
-});
+test.skipIf(KAFKA_JSON.missing)(
+  'a topology that moves to Kafka keeps its Stage and skips nothing',
+  async () => {
+    const project = new FlowProject(STAGED_PAIRS);
+    await project.write('t', [pair(1), pair(2)]);
+    await project.drain();
+    project.setFlow({ ...KAFKA_JSON.settings, ...STAGED_PAIRS, ...{ partitions: 1 } });
+    await project.write('t', [pair(3)]);
+    await project.drain();
+    expect(await stagedNumbers(project)).toEqual([1, 2, 3]);
+  },
+);

@@ -28,27 +28,64 @@ const parse = (text: string) => parseTopology(text, 'shop.yaml', {});
 test("an entity with a source has its table's columns, and what Lakeweir adds to them", () => {
   const topology = parse(VALID);
   const columnsOf = (entity: string): string =>
-    topology.entities.get(entity)!.columns.map(({ name, type }) => `${name} ${typeName(type)}`).join(', ');
+    topology.entities
+      .get(entity)!
+      .columns.map(({ name, type }) => `${name} ${typeName(type)}`)
+      .join(', ');
   expect(columnsOf('settled')).toBe('id string, paid double, on date, _id string');
-  expect(columnsOf('unpaid')).toBe('id string, paid double, on date, _id string, _missing string, _reason string');
+  expect(columnsOf('unpaid')).toBe(
+    'id string, paid double, on date, _id string, _missing string, _reason string',
+  );
   expect(longestChain(topology)).toBe(2);
 });
 
 const PAYMENTS = '{entity: payments, map: {id: order_id, paid: amount, on: as_of_date}}';
 
 test.each([
-  ['tuples.done,', 'tuples.don,', 'line 16, entities.settled.source: There is no monitor "don". Did you mean done?'],
-  ['tuples.done,', 'done,', "line 16, entities.settled.source: A source is a monitor's tuples.MONITOR"],
-  ['key: [id]}', 'key: [ids]}', 'line 16, entities.settled.key.0: There is no column "ids". Did you mean id?'],
-  ['key: [id]}', 'columns: {a: int}}', 'entities.settled.columns: An entity with a source appends every row'],
+  [
+    'tuples.done,',
+    'tuples.don,',
+    'line 16, entities.settled.source: There is no monitor "don". Did you mean done?',
+  ],
+  [
+    'tuples.done,',
+    'done,',
+    "line 16, entities.settled.source: A source is a monitor's tuples.MONITOR",
+  ],
+  [
+    'key: [id]}',
+    'key: [ids]}',
+    'line 16, entities.settled.key.0: There is no column "ids". Did you mean id?',
+  ],
+  [
+    'key: [id]}',
+    'columns: {a: int}}',
+    'entities.settled.columns: An entity with a source appends every row',
+  ],
   ['key: [id]}', 'mode: end-of-day}', 'Leave out mode.'],
   ['key: [id]}', 'where: paid > 0}', 'Leave out where.'],
   ['key: [id]}', 'kee: [id]}', 'Unknown key "kee". Did you mean key?'],
-  ['on: date}', 'on: date, as_of_date: date}', "Stage adds as_of_date itself. Rename the table's as_of_date."],
-  ['entity: payments', 'entity: payment', 'line 6, tables.orders.sources.0.entity: There is no entity "payment". Did you mean payments?'],
-  ['paid: amount', 'paid: amout', 'map.paid: There is no column of payments named "amout". Did you mean amount?'],
+  [
+    'on: date}',
+    'on: date, as_of_date: date}',
+    "Stage adds as_of_date itself. Rename the table's as_of_date.",
+  ],
+  [
+    'entity: payments',
+    'entity: payment',
+    'line 6, tables.orders.sources.0.entity: There is no entity "payment". Did you mean payments?',
+  ],
+  [
+    'paid: amount',
+    'paid: amout',
+    'map.paid: There is no column of payments named "amout". Did you mean amount?',
+  ],
   ['paid: amount', 'paid: note', "payments.note is of type string, and can't become double."],
-  ['paid: amount', 'paid: {field: amount, unit: ms}', 'Only a topic has fields with unit or binary.'],
+  [
+    'paid: amount',
+    'paid: {field: amount, unit: ms}',
+    'Only a topic has fields with unit or binary.',
+  ],
   ['id: order_id, ', '', 'The key column id is not mapped.'],
   [
     PAYMENTS,
@@ -60,8 +97,16 @@ test.each([
     '{entity: sums, map: {id: _id}}',
     'table orders -> tuples.done -> entity settled -> table totals -> tuples.counted -> entity sums -> table orders.',
   ],
-  [PAYMENTS, '{topic: shop.tuples.done, map: {id: id}}', 'table orders -> tuples.done -> table orders.'],
-  [PAYMENTS, '{topic: shop.writes.orders, map: {id: id}}', 'table orders -> writes.orders -> table orders.'],
+  [
+    PAYMENTS,
+    '{topic: shop.tuples.done, map: {id: id}}',
+    'table orders -> tuples.done -> table orders.',
+  ],
+  [
+    PAYMENTS,
+    '{topic: shop.writes.orders, map: {id: id}}',
+    'table orders -> writes.orders -> table orders.',
+  ],
 ])('refuses %s changed to %s', (right, wrong, message) => {
   expect(() => parse(VALID.replace(right, wrong))).toThrow(message);
 });

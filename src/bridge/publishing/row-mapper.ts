@@ -12,17 +12,19 @@ import type { Source } from '../../topology/source-schema.js';
 import type { EntityFeed } from '../job-names.js';
 
 /** A value as `selected` makes DuckDB give it. */
-export type Value = string | number | bigint | boolean | null;
+export type Value = Buffer | string | number | bigint | boolean | null;
 
 function valueSql({ name, type }: Column): string {
   const column = sqlName(name);
+  // As bytes, since DuckDB's client drops a byte order mark at the start of a text.
+  if (type.kind === 'string') return `encode(${column})`;
   if (type.kind === 'timestamp') return `epoch_us(${column})`;
   if (type.kind === 'date') return `(${column} - DATE '1970-01-01')::INTEGER`;
   return type.kind === 'decimal' ? `${column}::VARCHAR` : column;
 }
 
 function writeCell(type: ColumnType, value: Value, cells: ByteWriter): void {
-  if (type.kind === 'string') cells.utf8(value as string);
+  if (type.kind === 'string') cells.append(value as Buffer);
   else if (type.kind === 'double') cells.double(value as number);
   else if (type.kind === 'boolean') cells.byte(Number(value));
   else if (type.kind === 'decimal') parseCell(type, value as string, UTC, cells);

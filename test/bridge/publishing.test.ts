@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { revert } from '../../src/app/land-operations.js';
 import { csv } from '../land/lake-project.js';
+import { uniqueName } from '../support/project.js';
 import { FlowProject, feeding } from './flow-project.js';
 
 const DAY_MS = 86_400_000;
@@ -20,7 +21,7 @@ async function play(project: FlowProject, steps: readonly string[]): Promise<voi
       );
     } else {
       const mode = step.startsWith('=') ? 'end-of-day' : 'intraday';
-      const name = `stock-${((project.skewMs += 1)).toString(36)}.csv`;
+      const name = `stock-${uniqueName()}.csv`;
       await project.ingest({ [name]: csv(step.slice(2)) }, { mode, force: true });
     }
   }

@@ -159,7 +159,10 @@ test('a running worker stages by itself, with the offsets in the same commit', a
   const project = new FlowProject(STAGED_PAIRS);
   const stop = new AbortController();
   const worker = runWorker(project.opened, { stop: stop.signal });
-  onTestFinished(() => (stop.abort(), worker));
+  onTestFinished(() => {
+    stop.abort();
+    return worker;
+  });
   await project.write('t', [pair(1), pair(2)]);
   const waiting = { timeout: 20_000, interval: 50 };
   await vi.waitFor(

@@ -1,6 +1,8 @@
 /** Every feature's topics and jobs, known without a broker. A test runs them all where nothing else is allowed. */
+import { publishingJobOf, stagingJobOf } from '../bridge/job-names.js';
 import { jobNameOf, monitorsOn } from '../monitor/monitor-rules.js';
 import { sourceJobNameOf } from '../monitor/sources/source-pipeline.js';
+import { entityFeeds } from '../topology/flows.js';
 import { topicSourcesOf } from '../topology/source-schema.js';
 import type { Topology } from '../topology/topology-schema.js';
 
@@ -45,8 +47,21 @@ function* populateUses({ localTables }: Topology): Generator<Use> {
   }
 }
 
+function* bridgeUses(topology: Topology): Generator<Use> {
+  for (const entity of topology.entities.values()) {
+    if (entity.source === undefined) continue;
+    const sources = [`${topology.name}.${entity.source}`];
+    yield { job: stagingJobOf(entity), sources, outputs: ['dead-letters'] };
+  }
+  for (const feed of entityFeeds(topology)) {
+    const outputs = [`writes.${feed.table.name}`, 'dead-letters'];
+    yield { job: publishingJobOf(feed), sources: [], outputs };
+  }
+}
+
 export const usesOf = (topology: Topology): Use[] => [
   ...tableUses(topology),
   ...landUses(topology),
   ...populateUses(topology),
+  ...bridgeUses(topology),
 ];

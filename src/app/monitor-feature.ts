@@ -2,7 +2,6 @@ import type { MonitorRules } from '../correlator/rules.js';
 import type { Pipeline } from '../log/run-job.js';
 import { monitorStatuses, pendingLines } from '../monitor/committed-state.js';
 import { monitorsOn, rulesOf } from '../monitor/monitor-rules.js';
-import { replay } from '../monitor/replay.js';
 import { SourcePipeline } from '../monitor/sources/source-pipeline.js';
 import { TablePipeline } from '../monitor/table-pipeline.js';
 import { lookUp } from '../topology/look-up.js';
@@ -26,7 +25,8 @@ export function findMonitor(topology: Topology, name: string): [Table, MonitorRu
 export const monitorFeature: Feature = {
   async pipelines(workspace) {
     const topics = await workspace.topics();
-    const settings = await workspace.jobSettings();
+    const snapshotIntervalMs = workspace.topology.snapshotInterval;
+    const settings = { ...(await workspace.jobSettings()), snapshotIntervalMs };
     const pipelinesOf = async ([table, monitors]: readonly [Table, MonitorRules[]]): Promise<
       Pipeline[]
     > => {
@@ -57,12 +57,4 @@ export const monitorFeature: Feature = {
 export async function* listPending(workspace: Workspace, monitor: string): AsyncGenerator<Buffer> {
   const [table, rules] = findMonitor(workspace.topology, monitor);
   yield* pendingLines(await workspace.topics(), table, rules, workspace.clock.now());
-}
-
-export async function* replayMonitor(
-  workspace: Workspace,
-  monitor: string,
-): AsyncGenerator<Buffer> {
-  const [table, rules] = findMonitor(workspace.topology, monitor);
-  yield* replay(await workspace.topics(), table, rules, workspace.logger);
 }

@@ -36,9 +36,12 @@ async function* printRange(
 
 /** A topic's committed records as JSON Lines, one partition after another. */
 export async function* readTopic(workspace: Workspace, given: string): AsyncGenerator<Buffer> {
-  const name = shortTopicName(workspace.topology, given);
   const topics = await workspace.topics();
-  const topic = await topics.find(name);
+  // A topic outside the topology, such as a replay's, goes by its full name.
+  const isOwn = topicNamesOf(workspace.topology).includes(given);
+  const topic =
+    (isOwn || !/^[\w.-]+$/.test(given) ? undefined : await topics.log.findTopic(given)) ??
+    (await topics.find(shortTopicName(workspace.topology, given)));
   if (!topic) return;
   for (const range of await wholeTopic(topics.log, topic)) yield* printRange(topics, topic, range);
 }

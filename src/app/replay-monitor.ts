@@ -3,7 +3,12 @@ import { quoted } from '../diagnostics/wording.js';
 import { type Bound, parseBound } from '../monitor/replay/bound.js';
 import { emptyTally, type Tally } from '../monitor/replay/partition-run.js';
 import { type DiffCounts, diffLines } from '../monitor/replay/replay-diff.js';
-import { publishReplay, type Replay, type RowKind, replayLines } from '../monitor/replay/replay-output.js';
+import {
+  publishReplay,
+  type Replay,
+  type RowKind,
+  replayLines,
+} from '../monitor/replay/replay-output.js';
 import { planReplay, type Range, type Subject } from '../monitor/replay/replay-plan.js';
 import type { Topology } from '../topology/topology-schema.js';
 import { findMonitor } from './monitor-feature.js';
@@ -52,7 +57,14 @@ export async function subjectOf(
   const bound = (option: string, text: string | undefined): Bound | undefined =>
     text === undefined ? undefined : parseBound(text, writes, { option, zone: topics.zone, nowMs });
   return {
-    subject: { topics, table, monitor, writes, nowMs, retentionMs: workspace.topology.logRetention },
+    subject: {
+      topics,
+      table,
+      monitor,
+      writes,
+      nowMs,
+      retentionMs: workspace.topology.logRetention,
+    },
     range: { from: bound('--from', from), to: bound('--to', to) },
   };
 }
@@ -71,7 +83,12 @@ async function prepare(
   return {
     replay: { subject, partitions, kinds: only ? [only] : ['tuples', 'expired'], tally },
     result: {
-      ranges: partitions.map(({ partition, warmUpFrom, from, to }) => ({ partition, warmUpFrom, from, to })),
+      ranges: partitions.map(({ partition, warmUpFrom, from, to }) => ({
+        partition,
+        warmUpFrom,
+        from,
+        to,
+      })),
       carriesOver: partitions.some(({ carriesOver }) => carriesOver),
       tally,
     },
@@ -81,7 +98,10 @@ async function prepare(
 async function* noPages(): AsyncGenerator<Buffer> {}
 
 /** A monitor's tuples and expired rows for a range of writes. Rejects a range that can't be exact. */
-export async function replayMonitor(workspace: Workspace, request: ReplayRequest): Promise<PagedResult> {
+export async function replayMonitor(
+  workspace: Workspace,
+  request: ReplayRequest,
+): Promise<PagedResult> {
   const { replay, result } = await prepare(workspace, request);
   return { ...result, pages: replay ? replayLines(replay) : noPages() };
 }
@@ -98,7 +118,9 @@ export async function diffReplay(
 
 function checkNotLive(topic: string, topologies: readonly Topology[]): void {
   if (!/^(?!__|\.+$)[\w.-]{1,240}$/.test(topic))
-    throw new UsageError(`${quoted(topic)} is no name for a topic. Use letters, digits, ., _ and -.`);
+    throw new UsageError(
+      `${quoted(topic)} is no name for a topic. Use letters, digits, ., _ and -.`,
+    );
   for (const { name, tables } of topologies) {
     const sources = [...tables.values()].flatMap((table) => table.sources);
     if (topic.startsWith(`${name}.`) || sources.some((source) => source.topic === topic)) {

@@ -7,7 +7,7 @@ import { landCommands } from './land-commands.js';
 import { addPendingCommand } from './pending-command.js';
 import { populateCommands } from './populate-commands.js';
 import { addReadCommand } from './read-command.js';
-import { addReplayCommand } from './replay-command.js';
+import { replayCommands } from './replay-commands.js';
 import { addRunCommand } from './run-command.js';
 import { addStatusCommand } from './status-command.js';
 import { addTopicsCommand } from './topics-command.js';
@@ -48,7 +48,7 @@ const commands = [
   addReadCommand,
   addPendingCommand,
   addStatusCommand,
-  addReplayCommand,
+  ...replayCommands,
   ...landCommands,
   ...populateCommands,
 ];

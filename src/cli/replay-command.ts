@@ -16,7 +16,9 @@ export const FROM_HELP = 'a time, a time ago like 15m, offsets like 0:120,3:75, 
 
 function noteLimits({ carriesOver, tally }: ReplayResult): void {
   if (carriesOver)
-    console.error('The replay took over state built under other rules, as a restarted worker would.');
+    console.error(
+      'The replay took over state built under other rules, as a restarted worker would.',
+    );
   if (tally.notForwarded > 0) {
     console.error(
       `Left out ${counted(tally.notForwarded, 'write')} that no worker has yet moved to its key's partition.`,
@@ -79,7 +81,10 @@ export const addReplayCommand: AddCommand = (program) => {
     .addOption(new Option('--only <rows>', 'one kind of row').choices(['tuples', 'expired']))
     .option('-o, --output <file>', 'write JSON Lines to a file')
     .addOption(
-      new Option('--topic <name>', 'publish tuples there, and expired rows to NAME.expired').conflicts(['diff', 'output']),
+      new Option(
+        '--topic <name>',
+        'publish tuples there, and expired rows to NAME.expired',
+      ).conflicts(['diff', 'output']),
     )
     .action((monitor: string, options: ReplayOptions) =>
       withWorkspace(program, (workspace, output) => replay(workspace, output, monitor, options)),

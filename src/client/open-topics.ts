@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { SecureContext } from 'node:tls';
 import type { Logger } from '../diagnostics/logger.js';
+import { LoadedSchemas } from '../events/loaded-schemas.js';
 import { ConfluentRegistry } from '../events/schema-registry.js';
 import { Topics } from '../events/topics.js';
 import type { EventLog } from '../log/event-log.js';
@@ -64,7 +65,7 @@ export async function openTopics(surroundings: Surroundings): Promise<Topics> {
   const { topology } = surroundings;
   return new Topics({
     prefix: topology.name,
-    registry: await openRegistry(surroundings),
+    registry: topology.kafka ? await openRegistry(surroundings) : LoadedSchemas.in(surroundings.dataFolder),
     log: await openLog(surroundings),
     zone: topology.timezone,
     partitions: topology.partitions,

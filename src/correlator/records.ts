@@ -78,6 +78,15 @@ export class Records {
     }
   }
 
+  /**
+   * The offset of the write that gave `row` a column other than a key's; -1 if none did. It holds
+   * until the next value is added, since removing a value leaves its offset in the heap.
+   */
+  gatheredOffset(column: number): number {
+    const value = this.#chosen[column]!;
+    return value === 0 ? -1 : this.store.offset(value);
+  }
+
   /** Deletes what `gather` took. Unwatched values in queues go if they came by the same time. */
   deleteGathered(record: number, untilMs: number): void {
     const { store, roles } = this;

@@ -31,44 +31,56 @@ export class StateJournal {
   }
 
   takeChange(): StateChange {
-    const snapshotBytes = this.#correlators.reduce(
-      (sum, each) => sum + each.records.store.snapshotBytes,
-      0,
-    );
+    const snapshotBytes = snapshotBytesOf(this.#correlators);
     const replaces = this.#sizeBytes > MAX_JOURNAL_RATIO * snapshotBytes + MIN_JOURNAL_BYTES;
     const out = new ByteWriter(MIN_CHANGE_BYTES + (replaces ? snapshotBytes : 0));
     if (replaces) {
-      const shapes = Buffer.from(
-        JSON.stringify(this.#correlators.map(({ rules }) => shapeOf(rules))),
-      );
-      out.varint(STATE_VERSION);
-      out.sized(shapes, 0, shapes.length);
+      writeShapes(this.#correlators, out);
       this.#sizeBytes = 0;
       this.#addedValues = this.#correlators.map(() => 0);
     }
     for (const [index, correlator] of this.#correlators.entries()) {
-      this.#addedValues[index] = writeSection(correlator, replaces, this.#addedValues[index]!, out);
+      const { store } = correlator.records;
+      let id = this.#addedValues[index]!;
+      writeSection(correlator, replaces, out, (value) => store.setSavedId(value, ++id));
+      this.#addedValues[index] = id;
+      store.removedIds.length = store.keptIds.length = store.firstUnsaved = 0;
     }
     this.#sizeBytes += Math.max(out.length, MIN_CHANGE_BYTES);
     return { bytes: out.view(), replaces };
   }
 }
 
-/** Returns the last id that it gave out. */
+/** About how large `snapshotOf` would be. */
+export const snapshotBytesOf = (correlators: readonly Correlator[]): number =>
+  correlators.reduce((sum, each) => sum + each.records.store.snapshotBytes, 0);
+
+/** The whole state as `restore` reads it. It leaves the journal as it is. */
+export function snapshotOf(correlators: readonly Correlator[]): Buffer {
+  const out = new ByteWriter(MIN_CHANGE_BYTES + snapshotBytesOf(correlators));
+  writeShapes(correlators, out);
+  for (const correlator of correlators) writeSection(correlator, true, out);
+  return out.view();
+}
+
+function writeShapes(correlators: readonly Correlator[], out: ByteWriter): void {
+  const shapes = Buffer.from(JSON.stringify(correlators.map(({ rules }) => shapeOf(rules))));
+  out.varint(STATE_VERSION);
+  out.sized(shapes, 0, shapes.length);
+}
+
 function writeSection(
   { counts, records: { store } }: Correlator,
   whole: boolean,
-  lastId: number,
   out: ByteWriter,
-): number {
+  written?: (value: number) => void,
+): void {
   for (const count of [counts.tuples, counts.expired, counts.replaced]) out.varint(count);
   for (const ids of [store.removedIds, store.keptIds]) {
     if (!whole) out.append(ids.view());
     out.varint(0);
-    ids.length = 0;
   }
   const { bytes } = store.heap;
-  let id = lastId;
   let offset = -1;
   let timeMs = 0;
   for (
@@ -88,9 +100,7 @@ function writeSection(
       out.sized(bytes, keyStart, keyStart + store.keys.keyLength(store.record(value)));
     }
     out.sized(bytes, store.cellStart(value), store.cellEnd(value));
-    store.setSavedId(value, ++id);
+    written?.(value);
   }
   out.varint(0);
-  store.firstUnsaved = 0;
-  return id;
 }

@@ -75,17 +75,18 @@ export class DeadLetters {
     });
   }
 
-  /** For the cursor's current record. */
+  /** For the cursor's current record. Where several tables read the topic, `reader` tells their letters apart. */
   addRecord(
     outbox: Outbox,
     topic: Topic,
     partition: number,
     record: RecordCursor,
     reason: string,
+    reader?: string,
   ): void {
     const { offset } = record;
     const place = { topic: topic.name, partition, offset };
-    const _id = `${topic.name}-${partition}-${offset}`;
+    const _id = `${topic.name}-${partition}-${offset}${reader ? `-${reader}` : ''}`;
     this.add(outbox, { _id, reason, ...place, key: record.key(), value: record.value() });
   }
 }

@@ -49,15 +49,26 @@ export class RecordPrinter {
   /** Leaves out ticks and forwarded copies. A record that can't be read prints as `_unreadable`. */
   async *print(records: RecordCursor, partition: number): AsyncGenerator<Buffer> {
     while (records.next()) {
-      try {
-        while (!this.#printRecord(records)) await this.#avro.fetchMissing();
-      } catch (error) {
-        if (!(error instanceof BadDataError)) throw error;
-        const note = { _unreadable: error.message, _partition: partition, _offset: records.offset };
-        this.#lines.text.utf8(`${JSON.stringify(note)}\n`);
-      }
+      while (!this.#printOrNote(records, partition)) await this.#avro.fetchMissing();
     }
     yield* this.#lines.take();
+  }
+
+  /** The line of the cursor's current record. */
+  async printOne(record: RecordCursor, partition: number): Promise<string> {
+    while (!this.#printOrNote(record, partition)) await this.#avro.fetchMissing();
+    return [...this.#lines.take()].join('');
+  }
+
+  #printOrNote(record: RecordCursor, partition: number): boolean {
+    try {
+      return this.#printRecord(record);
+    } catch (error) {
+      if (!(error instanceof BadDataError)) throw error;
+      const note = { _unreadable: error.message, _partition: partition, _offset: record.offset };
+      this.#lines.text.utf8(`${JSON.stringify(note)}\n`);
+      return true;
+    }
   }
 
   #printJson({ bytes, valueStart, valueEnd }: RecordCursor): void {

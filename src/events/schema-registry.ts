@@ -9,7 +9,10 @@ import type { WriterField } from './avro-schema.js';
 import type { AvroRecordSchema } from './row-shape.js';
 
 export interface SchemaRegistry {
-  register(subject: string, schema: AvroRecordSchema): Promise<number>;
+  /** Absent where schemas can only be read, so that records are written as JSON. */
+  register?(subject: string, schema: AvroRecordSchema): Promise<number>;
+  /** The texts of the schemas that a usable one refers to, in the order to parse them, then its own. */
+  texts(id: number): Promise<string[]>;
   /** A schema's fields, or the reason why the id is of no use. Rejects when the registry is away. */
   find(id: number): Promise<WriterField[] | string>;
 }
@@ -20,11 +23,17 @@ export interface RegistryLogin {
   readonly tls?: SecureContext | undefined;
 }
 
+interface SchemaAnswer {
+  data(): { schema: string; references?: { subject: string; version: number }[] };
+}
+
 /** The client's `register` also rewrites a subject's compatibility level, which is not ours to set. */
 interface ClientInternals {
   readonly api: {
+    readonly Schema: { find(request: { id: number }): Promise<SchemaAnswer> };
     readonly Subject: {
       all(): Promise<{ data(): unknown }>;
+      version(request: { subject: string; version: number }): Promise<SchemaAnswer>;
       register(request: { subject: string; body: object }): Promise<{ data(): { id: number } }>;
     };
   };
@@ -114,6 +123,22 @@ export class ConfluentRegistry implements SchemaRegistry {
     } catch (error) {
       throw this.#fault(error, 'list subjects');
     }
+  }
+
+  async texts(id: number): Promise<string[]> {
+    const collect = async (client: ConfluentClient): Promise<string[]> => {
+      const { api } = client as unknown as ClientInternals;
+      const texts = new Set<string>();
+      const add = async (answer: SchemaAnswer): Promise<void> => {
+        const { schema, references } = answer.data();
+        for (const { subject, version } of references ?? [])
+          await add(await api.Subject.version({ subject, version }));
+        texts.add(schema);
+      };
+      await add(await api.Schema.find({ id }));
+      return [...texts];
+    };
+    return this.#ask(collect).catch((error) => Promise.reject(this.#fault(error, `read schema id ${id}`)));
   }
 
   async #ask<T>(request: (client: ConfluentClient) => Promise<T>): Promise<T> {

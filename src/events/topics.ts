@@ -40,6 +40,11 @@ export class Topics {
     this.#options = options;
   }
 
+  /** The same topics, read with another zone for times that have no offset. */
+  inZone(zone: TimeZone): Topics {
+    return new Topics({ ...this.#options, zone });
+  }
+
   /** The full name of a topic or a job. */
   qualified(name: string): string {
     return `${this.#options.prefix}.${name}`;
@@ -50,8 +55,8 @@ export class Topics {
   }
 
   /** What the topic is created with. */
-  specOf(name: string): TopicSpec {
-    const { partitions, retentionMs } = this.#options;
+  specOf(name: string, partitions = this.#options.partitions): TopicSpec {
+    const { retentionMs } = this.#options;
     return {
       name: this.qualified(name),
       partitions: ORDERED_TOPICS.includes(name) ? 1 : partitions,
@@ -61,8 +66,8 @@ export class Topics {
   }
 
   /** Creates the topic if it is missing. */
-  async ensure(name: string): Promise<Topic> {
-    const topic = this.#ensured.get(name) ?? (await this.log.ensureTopic(this.specOf(name)));
+  async ensure(name: string, partitions?: number): Promise<Topic> {
+    const topic = this.#ensured.get(name) ?? (await this.log.ensureTopic(this.specOf(name, partitions)));
     this.#ensured.set(name, topic);
     return topic;
   }
@@ -75,7 +80,7 @@ export class Topics {
 
   /** Avro, with its schema registered, when there is a registry; else JSON. */
   async encoder(topic: string, shape: RowShape, { omitNulls = false } = {}): Promise<RowEncoder> {
-    if (!this.registry) return new JsonEncoder(shape.fields, { omitNulls });
+    if (!this.registry?.register) return new JsonEncoder(shape.fields, { omitNulls });
     const suffix = MIXED_TOPICS.includes(topic) ? `lakeweir.${shape.name}` : 'value';
     const subject = `${this.qualified(topic)}-${suffix}`;
     const id =

@@ -14,6 +14,7 @@ import { type Lane, Outbox, type Span } from '../log/outbox.js';
 import { type Batch, RecordCursor } from '../log/record-cursor.js';
 import type { Processor } from '../log/run-task.js';
 import type { Clock } from '../time/clock.js';
+import { type SnapshotPlan, SnapshotTaker } from './replay/snapshot-taker.js';
 import type { ResultSink } from './result-rows.js';
 import { SeenWrites } from './seen-writes.js';
 import { type PartitionPlan, type PartitionSink, TablePartition } from './table-partition.js';
@@ -32,6 +33,7 @@ export interface LivePlan extends PartitionPlan {
   readonly clock: Clock;
   readonly logger: Logger;
   readonly awaitForwarding: () => Promise<void>;
+  readonly snapshots: SnapshotPlan;
 }
 
 const WARNING_GAP_MS = 10_000;
@@ -44,6 +46,7 @@ export class LivePartition implements Processor, PartitionSink {
   readonly #partition: TablePartition;
   readonly #journal: StateJournal;
   readonly #ticker: Ticker;
+  readonly #snapshots: SnapshotTaker;
   readonly #value = new ByteWriter();
   #warnedMs = Number.NEGATIVE_INFINITY;
 
@@ -63,6 +66,8 @@ export class LivePartition implements Processor, PartitionSink {
     }
     const lane = this.#writeLanes[plan.partition]!;
     this.#ticker = new Ticker({ partition: this.#partition, lane, clock, awaitForwarding });
+    const snapshotLane = this.outbox.lane(plan.snapshots.topic, plan.partition);
+    this.#snapshots = new SnapshotTaker(plan.snapshots, this.#partition, snapshotLane, clock);
   }
 
   get nextExpiryMs(): number {
@@ -70,6 +75,7 @@ export class LivePartition implements Processor, PartitionSink {
   }
 
   async apply(batch: Batch): Promise<void> {
+    this.#snapshots.before(batch);
     await this.#partition.apply(new RecordCursor(batch));
     this.#ticker.advance();
   }
@@ -140,7 +146,7 @@ export class LivePartition implements Processor, PartitionSink {
     this.#warnedMs = clock.now();
     logger.warn(
       { topic: writes.name, partition },
-      'Records are going to dead letters. See why with "lakeweir read dead-letters".',
+      'Records are going to dead letters. See why with "lakeweir dead-letters".',
     );
   }
 }

@@ -2,6 +2,7 @@ import { Row } from '../columns/row.js';
 import { Correlator } from '../correlator/correlator.js';
 import { type Restored, restore } from '../correlator/restore.js';
 import type { MonitorRules } from '../correlator/rules.js';
+import { snapshotBytesOf, snapshotOf } from '../correlator/state-journal.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import { KeyRounding } from '../events/key-rounding.js';
 import { homeOf, KeyText } from '../events/key-text.js';
@@ -24,6 +25,10 @@ export interface PartitionSink {
   deadLetter(record: RecordCursor, reason: string): void;
   /** The record was added by Lakeweir. */
   marked(mark: WriteMark): void;
+  /** The record is a write on its key's home. Unless it is a repeat, the monitors get it next. */
+  readonly arrived?:
+    | ((record: RecordCursor, write: Row, timeMs: number, isRepeat: boolean) => void)
+    | undefined;
 }
 
 export interface PartitionPlan {
@@ -77,6 +82,20 @@ export class TablePartition {
 
   get nextExpiryMs(): number {
     return Math.min(...this.#stateful.map((correlator) => correlator.nextExpiryMs));
+  }
+
+  get snapshotBytes(): number {
+    return snapshotBytesOf(this.#stateful);
+  }
+
+  snapshot(): Buffer {
+    return snapshotOf(this.#stateful);
+  }
+
+  /** Acts as a tick at this offset would. */
+  expireAt(offset: number, nowMs: number): void {
+    for (const results of this.#results) results.causedBy(offset);
+    this.#expire(nowMs);
   }
 
   /** Takes up saved state, and emits the keys that changed rules have made complete. */
@@ -146,9 +165,12 @@ export class TablePartition {
     const home = homeOf(key, this.#partitions);
     if (home !== this.#partition) {
       this.#sink.forward(record, key, home);
-    } else if (!this.#seen?.isRepeat(write, record.offset, timeMs)) {
-      for (const correlator of this.correlators) correlator.write(write, record.offset, timeMs);
+      return;
     }
+    const isRepeat = this.#seen?.isRepeat(write, record.offset, timeMs) ?? false;
+    this.#sink.arrived?.(record, write, timeMs, isRepeat);
+    if (isRepeat) return;
+    for (const correlator of this.correlators) correlator.write(write, record.offset, timeMs);
   }
 
   #expire(nowMs: number): void {

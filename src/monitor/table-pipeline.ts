@@ -8,8 +8,16 @@ import { awaitProgress, JobPipeline, type JobSettings, type Pipeline } from '../
 import type { Table } from '../topology/monitor-schema.js';
 import { LivePartition, type LivePlan, type RowOutput } from './live-partition.js';
 import { jobNameOf } from './monitor-rules.js';
+import type { SnapshotPlan } from './replay/snapshot-taker.js';
+import { ensureSnapshotTopic, rulesInForce, SnapshotShelf } from './replay/snapshots.js';
 
-type TablePlan = Omit<LivePlan, 'partition' | 'awaitForwarding'>;
+interface TablePlan extends Omit<LivePlan, 'partition' | 'awaitForwarding' | 'snapshots'> {
+  readonly snapshots: Omit<SnapshotPlan, 'last'>;
+}
+
+export interface TableSettings extends JobSettings {
+  readonly snapshotIntervalMs: number;
+}
 
 const EXPIRY_POLL_MS = 20;
 
@@ -32,12 +40,14 @@ export class TablePipeline implements Pipeline {
     sources: readonly WriteSource[],
   ) {
     this.#plan = plan;
-    this.#job = new JobPipeline(name, plan.writes, settings, (partition, saved, ended) => {
+    this.#job = new JobPipeline(name, plan.writes, settings, async (partition, saved, ended) => {
       const awaitForwarding = async (): Promise<void> => {
         for (const source of sources) await source.awaitFed(ended);
         await awaitProgress(settings, name, plan.writes, ended, partition);
       };
-      const live = new LivePartition({ ...plan, partition, awaitForwarding }, saved);
+      const shelves = await SnapshotShelf.allIn(settings.log, plan.snapshots.topic);
+      const snapshots = { ...plan.snapshots, last: await shelves[partition]!.latest() };
+      const live = new LivePartition({ ...plan, partition, awaitForwarding, snapshots }, saved);
       this.#served.add(live);
       ended.addEventListener('abort', () => this.#served.delete(live));
       return live;
@@ -48,7 +58,7 @@ export class TablePipeline implements Pipeline {
     topics: Topics,
     table: Table,
     monitors: readonly MonitorRules[],
-    settings: JobSettings,
+    settings: TableSettings,
     sources: readonly WriteSource[],
   ): Promise<TablePipeline> {
     const output = async (topic: string, shape: RowShape): Promise<RowOutput> => ({
@@ -87,6 +97,11 @@ export class TablePipeline implements Pipeline {
       clock,
       logger,
       outputs: new Map(outputs),
+      snapshots: {
+        topic: await ensureSnapshotTopic(topics, table, writes),
+        intervalMs: settings.snapshotIntervalMs,
+        rules: rulesInForce(topics, table, monitors),
+      },
     };
     return new TablePipeline(topics.qualified(jobNameOf(table)), plan, settings, sources);
   }

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { newerFormat } from '../diagnostics/errors.js';
 import type { Topics } from '../events/topics.js';
-import { FencedError, type Task } from '../log/event-log.js';
+import { FencedError, type Job, type Saved, type Task } from '../log/event-log.js';
 import { Outbox } from '../log/outbox.js';
 
 const FORMAT_VERSION = 1;
@@ -15,6 +15,26 @@ export interface Journal {
    * them; undefined when there are none. The same entry must always give the same events.
    */
   readAfter(cursor: string | undefined, outbox: Outbox): Promise<string | undefined>;
+}
+
+export const relayJobOf = (journal: string): string => `relay.${journal}`;
+
+const jobOf = (topics: Topics, journal: string): Job => ({
+  name: topics.qualified(relayJobOf(journal)),
+  partitions: 1,
+});
+
+function cursorIn({ state }: Saved, job: Job): string | undefined {
+  if (state.length === 0) return undefined;
+  const { version, cursor } = JSON.parse(state.toString());
+  if (version === FORMAT_VERSION) return cursor;
+  throw newerFormat(`The cursor of ${job.name}`);
+}
+
+/** How far a journal has been published. It disturbs no relay. */
+export async function savedCursor(topics: Topics, journal: string): Promise<string | undefined> {
+  const job = jobOf(topics, journal);
+  return cursorIn(await topics.log.inspect(job, 0), job);
 }
 
 /** Publishes a journal's events exactly once, whichever process calls it and whenever one dies. */
@@ -71,12 +91,13 @@ export class Relay {
   }
 
   async #claim(): Promise<{ task: Task; cursor: string | undefined }> {
-    const job = { name: this.#topics.qualified(`relay.${this.#journal.name}`), partitions: 1 };
+    const job = jobOf(this.#topics, this.#journal.name);
     const { task, saved } = await this.#topics.log.claim(job, 0);
-    if (saved.state.length === 0) return { task, cursor: undefined };
-    const { version, cursor } = JSON.parse(saved.state.toString());
-    if (version === FORMAT_VERSION) return { task, cursor };
-    task.close();
-    throw newerFormat(`The cursor of ${job.name}`);
+    try {
+      return { task, cursor: cursorIn(saved, job) };
+    } catch (error) {
+      task.close();
+      throw error;
+    }
   }
 }

@@ -34,6 +34,7 @@ export const topologySchema = section({
   timezone: timezone.prefault('UTC'),
   commitInterval: positiveDuration.prefault('100ms'),
   logRetention: positiveDuration.prefault('7d'),
+  snapshotInterval: positiveDuration.prefault('1h'),
   tables: namedSections(tableSchema),
   monitors: namedSections(monitorSchema),
   entities: namedSections(entitySchema),

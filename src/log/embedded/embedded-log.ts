@@ -26,6 +26,7 @@ import { tryLock } from '../process-lock.js';
 import { type Batch, emptyBatch } from '../record-cursor.js';
 import { LogFile } from './log-file.js';
 import { Segments } from './segments.js';
+import { Transplant } from './transplant.js';
 
 /** How often waiting readers look for other processes' appends. */
 const WATCH_MS = 25;
@@ -100,11 +101,20 @@ export class EmbeddedLog implements EventLog {
     return { append, close: () => {} };
   }
 
+  /** Takes in another log's records with their offsets and times: all that the work adds, or nothing. */
+  transplant<Result>(work: (into: Transplant) => Result): Promise<Result> {
+    return this.#file.write(() => {
+      this.#ownAppends++;
+      return work(new Transplant(this.#file));
+    });
+  }
+
   openReader(topic: string, partition: number, start: number): Reader {
     let offset = start;
     let emptyAtVersion: number | undefined;
     const poll = async (waitMs: number): Promise<Batch> => {
-      const deadlineMs = this.#clock.now() + waitMs;
+      // Counted in looks, since the clock of a topology test stands still.
+      let looksLeft = Math.ceil(waitMs / WATCH_MS);
       // SQLite answers at once, so a backlog would otherwise starve timers and signals.
       await nextTurn();
       for (let version = await this.#version(); ; version = await this.#look()) {
@@ -114,7 +124,7 @@ export class EmbeddedLog implements EventLog {
           if (batch.segments.length > 0) return batch;
           emptyAtVersion = version;
         }
-        if (this.#clock.now() >= deadlineMs) return emptyBatch(offset, true);
+        if (looksLeft-- <= 0) return emptyBatch(offset, true);
       }
     };
     return { poll, close: () => {} };

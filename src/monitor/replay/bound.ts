@@ -42,7 +42,10 @@ export function parseBound(text: string, writes: Topic, context: BoundContext): 
   const has = `${context.option} ${quoted(text)}: ${writes.name} has ${counted(writes.partitions, 'partition')}`;
   if (!text.includes(':')) {
     if (writes.partitions === 1 || Number(text) === 0) {
-      const all = Array.from({ length: writes.partitions }, (_, each) => [each, Number(text)] as const);
+      const all = Array.from(
+        { length: writes.partitions },
+        (_, each) => [each, Number(text)] as const,
+      );
       return { kind: 'offsets', offsets: new Map(all) };
     }
     throw new UsageError(`${has}. Give PARTITION:OFFSET for each one to replay, like 0:120,3:75.`);

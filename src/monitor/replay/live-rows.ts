@@ -20,7 +20,10 @@ const ID = /[{,]"_id":"(\w+-(\d+)-(\d+)(-c)?[^"]*)"/;
 
 function parseRow(line: string, topic: Topic): LiveRow {
   const match = ID.exec(line);
-  if (!match) throw new LakeweirError(`${topic.name} holds a record that is no monitor's: ${line.slice(0, 200)}`);
+  if (!match)
+    throw new LakeweirError(
+      `${topic.name} holds a record that is no monitor's: ${line.slice(0, 200)}`,
+    );
   // What a change of rules set off came just before the write that it is named after.
   const cause = Number(match[3]) - (match[4] ? 0.5 : 0);
   return { id: match[1]!, partition: Number(match[2]), cause, line };

@@ -44,7 +44,13 @@ export class PartitionRun {
       },
     };
     this.partition = new TablePartition(
-      { topics, table, monitors: [monitor], partition: plan.partition, partitions: writes.partitions },
+      {
+        topics,
+        table,
+        monitors: [monitor],
+        partition: plan.partition,
+        partitions: writes.partitions,
+      },
       {
         resultsOf: () => gated,
         forward: ({ offset }) => {

@@ -73,7 +73,9 @@ export async function* diffLines(replay: Replay, counts: DiffCounts): AsyncGener
   };
 
   for (const plan of partitions) {
-    const opening = kinds.map((kind) => LiveRows.open(subject, `${kind}.${subject.monitor.name}`, plan));
+    const opening = kinds.map((kind) =>
+      LiveRows.open(subject, `${kind}.${subject.monitor.name}`, plan),
+    );
     const published = (await Promise.all(opening)).flat();
     try {
       const run = new PartitionRun(subject, plan, sink, tally);

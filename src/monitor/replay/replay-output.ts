@@ -38,7 +38,10 @@ export function sinkOf(
 }
 
 /** Runs one partition after another, and pauses after each batch. */
-async function* runAll({ subject, partitions, tally }: Replay, sink: ResultSink): AsyncGenerator<number> {
+async function* runAll(
+  { subject, partitions, tally }: Replay,
+  sink: ResultSink,
+): AsyncGenerator<number> {
   for (const plan of partitions) {
     const run = new PartitionRun(subject, plan, sink, tally);
     await run.warmUp();

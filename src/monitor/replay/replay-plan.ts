@@ -72,7 +72,8 @@ async function offsetsOf(
   histories: readonly History[],
 ): Promise<(number | undefined)[]> {
   if (bound.kind === 'earliest') return histories.map(({ earliest }) => earliest);
-  if (bound.kind === 'offsets') return histories.map(({ partition }) => bound.offsets.get(partition));
+  if (bound.kind === 'offsets')
+    return histories.map(({ partition }) => bound.offsets.get(partition));
   const offsets = await topics.log.offsetsAt(writes, bound.timeMs);
   return histories.map(({ start, partition }) => Math.max(offsets[partition]!, start));
 }
@@ -138,15 +139,18 @@ async function warmUp(
   };
 }
 
-/** Finds each partition's offsets and warm-up, or refuses a range that can't be exact. */
-export async function planReplay(subject: Subject, range: Range): Promise<PartitionReplay[]> {
-  const { topics, table, writes } = subject;
-  // Read first, so that the live rows of all that it counts are in their topics.
-  const progress = await topics.log.progress({
+/** By partition, how far the live run has committed. */
+export const liveProgress = ({ topics, table, writes }: Subject): Promise<(number | undefined)[]> =>
+  topics.log.progress({
     name: topics.qualified(jobNameOf(table)),
     partitions: writes.partitions,
     input: writes.name,
   });
+
+/** Finds each partition's offsets and warm-up, or refuses a range that can't be exact. */
+export async function planReplay(subject: Subject, range: Range): Promise<PartitionReplay[]> {
+  // Read first, so that the live rows of all that it counts are in their topics.
+  const progress = await liveProgress(subject);
   const histories = await historiesOf(subject);
   const froms = range.from && (await offsetsOf(subject, range.from, histories));
   const tos = range.to && (await offsetsOf(subject, range.to, histories));

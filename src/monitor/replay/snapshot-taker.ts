@@ -57,6 +57,8 @@ export class SnapshotTaker {
   #isDue(writtenMs: number): boolean {
     const intervals = (writtenMs - this.#lastMs!) / this.#plan.intervalMs;
     if (intervals < 1) return false;
-    return intervals >= MAX_STRETCH || this.#partition.snapshotBytes <= this.#inputBytes + SMALL_BYTES;
+    return (
+      intervals >= MAX_STRETCH || this.#partition.snapshotBytes <= this.#inputBytes + SMALL_BYTES
+    );
   }
 }

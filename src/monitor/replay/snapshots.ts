@@ -43,6 +43,18 @@ export interface Snapshot extends SnapshotHead {
 
 export const snapshotTopicOf = (table: Table): string => `snapshots.${table.name}`;
 
+export async function ensureSnapshotTopic(
+  topics: Topics,
+  table: Table,
+  writes: Topic,
+): Promise<Topic> {
+  const topic = await topics.ensure(snapshotTopicOf(table), writes.partitions);
+  if (topic.partitions >= writes.partitions) return topic;
+  throw new LakeweirError(
+    `${topic.name} has fewer partitions than the ${writes.partitions} of ${writes.name}. Delete it, and the worker makes it anew.`,
+  );
+}
+
 const digestOf = (settings: unknown): string =>
   createHash('sha256').update(JSON.stringify(settings)).digest('base64url').slice(0, 16);
 

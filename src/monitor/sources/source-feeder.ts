@@ -19,6 +19,7 @@ export interface Feed {
 }
 
 export interface FeederParts {
+  readonly table: string;
   readonly feeds: ReadonlyMap<string, Feed>;
   readonly merged: MergedPartitions;
   readonly encoder: WriteEncoder;
@@ -97,7 +98,7 @@ export class SourceFeeder implements Reader, Processor {
 
   /** Returns false, having added nothing, when a schema is missing. */
   #feed({ topic: name, partition, current }: MergedPartition): boolean {
-    const { feeds, encoder, deadLetters } = this.#parts;
+    const { table, feeds, encoder, deadLetters } = this.#parts;
     const { topic, nameBytes, mappers } = feeds.get(name)!;
     const record = current!;
     try {
@@ -112,7 +113,7 @@ export class SourceFeeder implements Reader, Processor {
       for (const { write } of mappers) encoder.add(this.outbox, write, header);
     } catch (error) {
       if (!(error instanceof BadDataError)) throw error;
-      deadLetters.addRecord(this.outbox, topic, partition, record, error.message);
+      deadLetters.addRecord(this.outbox, topic, partition, record, error.message, table);
     }
     return true;
   }

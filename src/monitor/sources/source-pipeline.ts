@@ -105,6 +105,7 @@ export class SourcePipeline implements Pipeline {
       }
     }
     const feeder = new SourceFeeder({
+      table: this.#table.name,
       feeds,
       encoder: await WriteEncoder.create(this.#topics, this.#table),
       deadLetters: await this.#topics.deadLetters(),

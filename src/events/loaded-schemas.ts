@@ -1,0 +1,61 @@
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { LakeweirError, newerFormat } from '../diagnostics/errors.js';
+import type { WriterField } from './avro-schema.js';
+import type { SchemaRegistry } from './schema-registry.js';
+
+const FORMAT_VERSION = 1;
+
+/** By id, as `SchemaRegistry.texts` gives them. */
+export type SchemaTexts = Readonly<Record<number, readonly string[]>>;
+
+const pathIn = (dataFolder: string): string => join(dataFolder, 'log', 'schemas.json');
+
+/** The Avro schemas that came with loaded recordings, which stand in for their registry. */
+export class LoadedSchemas implements SchemaRegistry {
+  readonly #schemas: SchemaTexts;
+
+  private constructor(schemas: SchemaTexts) {
+    this.#schemas = schemas;
+  }
+
+  static in(dataFolder: string): LoadedSchemas | undefined {
+    const path = pathIn(dataFolder);
+    if (!existsSync(path)) return undefined;
+    const { version, schemas } = JSON.parse(readFileSync(path, 'utf8'));
+    if (version !== FORMAT_VERSION) throw newerFormat(path);
+    return new LoadedSchemas(schemas);
+  }
+
+  static add(dataFolder: string, added: SchemaTexts): void {
+    const ids = Object.keys(added).map(Number);
+    if (ids.length === 0) return;
+    const loaded = LoadedSchemas.in(dataFolder);
+    const known = loaded ? loaded.#schemas : {};
+    const clash = ids.find((id) => known[id] && !isDeepStrictEqual(known[id], added[id]));
+    if (clash !== undefined) {
+      throw new LakeweirError(
+        `An earlier recording in ${dataFolder} has another schema with the id ${clash}. Load this one with another --data.`,
+      );
+    }
+    const path = pathIn(dataFolder);
+    const text = JSON.stringify({ version: FORMAT_VERSION, schemas: { ...known, ...added } });
+    writeFileSync(`${path}.tmp`, text, { flush: true });
+    renameSync(`${path}.tmp`, path);
+  }
+
+  async texts(id: number): Promise<string[]> {
+    return [...(this.#schemas[id] ?? [])];
+  }
+
+  async find(id: number): Promise<WriterField[] | string> {
+    const { default: avsc } = await import('avsc');
+    const { SCHEMA_OPTIONS, writerFields } = await import('./avro-schema.js');
+    const options = { ...SCHEMA_OPTIONS, registry: {} };
+    const types = (await this.texts(id)).map((text) =>
+      avsc.Type.forSchema(JSON.parse(text), options),
+    );
+    return writerFields(types.at(-1)) ?? `schema id ${id} is not in the recording`;
+  }
+}

@@ -1,0 +1,69 @@
+import { LakeweirError } from '../../diagnostics/errors.js';
+import type { Saved } from '../event-log.js';
+import type { LogFile } from './log-file.js';
+
+export interface PlacedSegment {
+  readonly start: number;
+  /** Covers the offsets that hold no record after it, such as Kafka's transaction markers. */
+  readonly end: number;
+  readonly timeMs: number;
+  readonly records: Buffer;
+}
+
+/** Puts what another log held into the embedded one. It is valid inside one transaction. */
+export class Transplant {
+  readonly #file: LogFile;
+
+  constructor(file: LogFile) {
+    this.#file = file;
+  }
+
+  /** The topic must hold nothing yet. It is kept for ever, until a worker gives it its retention. */
+  topic(
+    name: string,
+    isInput: boolean,
+    partitions: readonly { start: number; end: number }[],
+  ): void {
+    const file = this.#file;
+    if (file.sql('SELECT 1 FROM partitions WHERE topic = ? AND end > 0').get(name)) {
+      throw new LakeweirError(
+        `${name} already has records, so the recording's can't keep their offsets. ` +
+          'Nothing was loaded. Load it into an empty folder, with --data.',
+      );
+    }
+    file.sql('DELETE FROM partitions WHERE topic = ?').run(name);
+    file
+      .sql('REPLACE INTO topics VALUES (?, ?, ?, ?)')
+      .run(name, partitions.length, Number.POSITIVE_INFINITY, Number(isInput));
+    for (const [partition, { start, end }] of partitions.entries())
+      file.sql('INSERT INTO partitions VALUES (?, ?, ?, ?, 0)').run(name, partition, start, end);
+  }
+
+  /** A partition's segments must come in order, and reach its end. */
+  segments(topic: string, partition: number, segments: readonly PlacedSegment[]): void {
+    const insert = this.#file.sql('INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?)');
+    for (const { start, end, timeMs, records } of segments)
+      insert.run(topic, partition, start, end, timeMs, records);
+    this.#file
+      .sql('UPDATE partitions SET time_ms = max(time_ms, ?) WHERE topic = ? AND partition = ?')
+      .run(segments.at(-1)?.timeMs ?? 0, topic, partition);
+  }
+
+  /** Replaces what a task has committed, and fences its owner. Its state is added by `statePage`. */
+  task(job: string, partition: number, offset: Saved['offset'], input: string | undefined): void {
+    const file = this.#file;
+    file
+      .sql(
+        `INSERT INTO tasks VALUES (?, ?, 0, ?)
+         ON CONFLICT DO UPDATE SET epoch = epoch + 1, next_offset = excluded.next_offset`,
+      )
+      .run(job, partition, offset);
+    file.sql('DELETE FROM state_pages WHERE job = ? AND partition = ?').run(job, partition);
+    if (input)
+      file.sql('REPLACE INTO positions VALUES (?, ?, ?, ?)').run(input, partition, job, offset);
+  }
+
+  statePage(job: string, partition: number, page: Buffer): void {
+    this.#file.sql('INSERT INTO state_pages VALUES (NULL, ?, ?, ?)').run(job, partition, page);
+  }
+}

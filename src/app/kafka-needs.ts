@@ -17,7 +17,10 @@ async function needsOf(workspace: Workspace): Promise<ClusterNeeds> {
     some.flatMap(({ input, sources = [] }) =>
       input ? [topics.qualified(input), ...sources] : sources,
     );
-  const read = new Set(inputsOf(uses));
+  const readBack = uses.flatMap(({ readsBack = [] }) =>
+    readsBack.map((name) => topics.qualified(name)),
+  );
+  const read = new Set([...inputsOf(uses), ...readBack]);
   const expiring = new Set(inputsOf(uses.filter(({ expires }) => expires)));
   return clusterNeeds(
     workspace.topology.name,

@@ -1,6 +1,7 @@
 /** Every feature's topics and jobs, known without a broker. A test runs them all where nothing else is allowed. */
 import { publishingJobOf, stagingJobOf } from '../bridge/job-names.js';
 import { jobNameOf, monitorsOn } from '../monitor/monitor-rules.js';
+import { snapshotTopicOf } from '../monitor/replay/snapshots.js';
 import { sourceJobNameOf } from '../monitor/sources/source-pipeline.js';
 import { entityFeeds } from '../topology/flows.js';
 import { topicSourcesOf } from '../topology/source-schema.js';
@@ -16,6 +17,8 @@ export interface Use {
   /** Topics that one task reads whole, by their full names. */
   readonly sources?: readonly string[];
   readonly outputs: readonly string[];
+  /** The outputs that it reads too. */
+  readonly readsBack?: readonly string[];
 }
 
 function* tableUses(topology: Topology): Generator<Use> {
@@ -28,7 +31,9 @@ function* tableUses(topology: Topology): Generator<Use> {
     }
     const results = monitors.flatMap(({ name }) => [`tuples.${name}`, `expired.${name}`]);
     const expires = monitors.some(({ lifetimeMs }) => Number.isFinite(lifetimeMs));
-    yield { job: jobNameOf(table), input, expires, outputs: [...results, 'dead-letters'] };
+    const readsBack = [snapshotTopicOf(table)];
+    const outputs = [...results, ...readsBack, 'dead-letters'];
+    yield { job: jobNameOf(table), input, expires, outputs, readsBack };
     const sources = topicSourcesOf(table).map(({ topic }) => topic);
     if (sources.length > 0) yield { job: sourceJobNameOf(table), sources, outputs: [input] };
   }

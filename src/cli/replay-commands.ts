@@ -3,6 +3,7 @@ import { addExplainCommand } from './explain-command.js';
 import type { AddCommand } from './invocation.js';
 import { addLoadCommand, addRecordCommand } from './recording-commands.js';
 import { addReplayCommand } from './replay-command.js';
+import { addTestCommand } from './test-command.js';
 
 export const replayCommands: readonly AddCommand[] = [
   addReplayCommand,
@@ -10,4 +11,5 @@ export const replayCommands: readonly AddCommand[] = [
   addDeadLettersCommand,
   addRecordCommand,
   addLoadCommand,
+  addTestCommand,
 ];

@@ -65,7 +65,9 @@ export async function openTopics(surroundings: Surroundings): Promise<Topics> {
   const { topology } = surroundings;
   return new Topics({
     prefix: topology.name,
-    registry: topology.kafka ? await openRegistry(surroundings) : LoadedSchemas.in(surroundings.dataFolder),
+    registry: topology.kafka
+      ? await openRegistry(surroundings)
+      : LoadedSchemas.in(surroundings.dataFolder),
     log: await openLog(surroundings),
     zone: topology.timezone,
     partitions: topology.partitions,

@@ -138,7 +138,9 @@ export class ConfluentRegistry implements SchemaRegistry {
       await add(await api.Schema.find({ id }));
       return [...texts];
     };
-    return this.#ask(collect).catch((error) => Promise.reject(this.#fault(error, `read schema id ${id}`)));
+    return this.#ask(collect).catch((error) =>
+      Promise.reject(this.#fault(error, `read schema id ${id}`)),
+    );
   }
 
   async #ask<T>(request: (client: ConfluentClient) => Promise<T>): Promise<T> {

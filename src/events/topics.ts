@@ -67,7 +67,8 @@ export class Topics {
 
   /** Creates the topic if it is missing. */
   async ensure(name: string, partitions?: number): Promise<Topic> {
-    const topic = this.#ensured.get(name) ?? (await this.log.ensureTopic(this.specOf(name, partitions)));
+    const topic =
+      this.#ensured.get(name) ?? (await this.log.ensureTopic(this.specOf(name, partitions)));
     this.#ensured.set(name, topic);
     return topic;
   }

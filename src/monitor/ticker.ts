@@ -51,8 +51,9 @@ export class Ticker {
 
   async #ask(nowMs: number): Promise<void> {
     this.#phase = 'asking';
-    this.#askedMs = nowMs;
     this.#vouchedMs = this.#options.partition.logTimeMs;
+    // A task's first tick may know no time to vouch for, so its second need not wait.
+    if (this.#vouchedMs > 0) this.#askedMs = nowMs;
     try {
       await this.#options.awaitForwarding();
       this.#phase = 'ready';

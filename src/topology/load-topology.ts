@@ -89,24 +89,45 @@ function substitute(document: Document, environment: Environment): Fault[] {
   return faults;
 }
 
-function check(document: Document): Topology | Fault[] {
-  const parsed = topologySchema.safeParse(document.toJS(), { error: plainMessage });
+/** The path of a setting to leave out, so that its variables need not be set. `*` is any name. */
+type Omitted = readonly string[];
+
+function omit(node: unknown, [first, ...rest]: Omitted): void {
+  if (!isMap(node)) return;
+  if (rest.length === 0) node.delete(first);
+  else if (first === '*') for (const { value } of node.items) omit(value, rest);
+  else omit(node.get(first), rest);
+}
+
+/** A kind of YAML file. */
+export interface YamlKind<Value> {
+  /** Such as "the topology". */
+  readonly noun: string;
+  readonly schema: z.ZodType<Value>;
+  /** Changes the document before its values are built. */
+  prepare(document: Document): Fault[];
+  /** What the schema alone can't see. */
+  problems(value: Value): Problem[];
+}
+
+function check<Value>(document: Document, kind: YamlKind<Value>): { value: Value } | Fault[] {
+  const parsed = kind.schema.safeParse(document.toJS(), { error: plainMessage });
   const problems = parsed.success
-    ? topologyProblems(parsed.data)
+    ? kind.problems(parsed.data)
     : parsed.error.issues.flatMap(problemsOf);
-  if (parsed.success && problems.length === 0) return parsed.data;
+  if (parsed.success && problems.length === 0) return { value: parsed.data };
   return problems.map(({ path, message }) => ({
     position: positionOf(document, path),
-    message: `${path.join('.') || 'the topology'}: ${message}`,
+    message: `${path.join('.') || kind.noun}: ${message}`,
   }));
 }
 
 /** Throws one error that lists every fault with its line. `file` is only for messages. */
-export function parseTopology(
+export function parseYaml<Value>(
   text: string,
   file: string,
-  environment: Environment = process.env,
-): Topology {
+  kind: YamlKind<Value>,
+): { value: Value; lineOf(path: Problem['path']): number } {
   const lineCounter = new LineCounter();
   // Pretty errors quote the line, which may hold a secret.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
@@ -116,16 +137,17 @@ export function parseTopology(
       ? `${message}. Inside […] or {…}, put \${NAME} in quotes.`
       : `${message}.`,
   }));
-  const early = syntaxFaults.length > 0 ? syntaxFaults : substitute(document, environment);
-  let result: Topology | Fault[];
+  const early = syntaxFaults.length > 0 ? syntaxFaults : kind.prepare(document);
+  let result: { value: Value } | Fault[];
   try {
-    result = early.length > 0 ? early : check(document);
+    result = early.length > 0 ? early : check(document, kind);
   } catch (error) {
     // The yaml package reports a bad alias only when it builds the values.
     if (!(error instanceof ReferenceError)) throw error;
     result = [{ position: 0, message: `${error.message}. Put text that starts with * in quotes.` }];
   }
-  if (!Array.isArray(result)) return result;
+  if (!Array.isArray(result))
+    return { ...result, lineOf: (path) => lineCounter.linePos(positionOf(document, path)).line };
   const lines = result
     .sort((one, other) => one.position - other.position)
     .slice(0, MAX_FAULTS_SHOWN)
@@ -135,7 +157,27 @@ export function parseTopology(
   throw new LakeweirError(lines.join('\n'));
 }
 
-export function loadTopology(file: string, environment: Environment = process.env): Topology {
+export const parseTopology = (
+  text: string,
+  file: string,
+  environment: Environment = process.env,
+  without: readonly Omitted[] = [],
+): Topology =>
+  parseYaml(text, file, {
+    noun: 'the topology',
+    schema: topologySchema,
+    problems: topologyProblems,
+    prepare(document) {
+      for (const path of without) omit(document.contents, path);
+      return substitute(document, environment);
+    },
+  }).value;
+
+export function loadTopology(
+  file: string,
+  environment: Environment = process.env,
+  without: readonly Omitted[] = [],
+): Topology {
   let text: string;
   try {
     text = readFileSync(file, 'utf8');
@@ -146,5 +188,5 @@ export function loadTopology(file: string, environment: Environment = process.en
         : `Can't read the topology ${file}: ${messageOf(error)}`,
     );
   }
-  return parseTopology(text, file, environment);
+  return parseTopology(text, file, environment, without);
 }

@@ -26,7 +26,7 @@ const FIELDS = columnsOf({
 async function decoded(value: Buffer, schema?: object): Promise<string> {
   const find = async () =>
     writerFields(avsc.Type.forSchema(schema as avsc.Schema, { ...SCHEMA_OPTIONS }))!;
-  const decoder = new RowDecoder(FIELDS, UTC, schema && { find, register: async () => 1 });
+  const decoder = new RowDecoder(FIELDS, UTC, schema && { find, texts: async () => [] });
   const row = new Row(FIELDS.length);
   // Bytes around the value show that a reader keeps within it.
   const bytes = Buffer.concat([Buffer.from('{"'), value, Buffer.from('1"}')]);

@@ -1,6 +1,6 @@
 import { ByteWriter } from '../../bytes/byte-writer.js';
 import { JsonLines } from '../../events/json-lines.js';
-import { JsonScanner } from '../../events/json-scanner.js';
+import { printedValues } from '../../events/printed-row.js';
 import { JsonEncoder } from '../../events/row-encoder.js';
 import { LiveRows } from './live-rows.js';
 import { PartitionRun } from './partition-run.js';
@@ -13,28 +13,13 @@ export interface DiffCounts {
   same: number;
 }
 
-/** A printed row's values as JSON text, since JSON.parse would round longs. Null ones are left out. */
-function valuesOf(line: string): Map<string, string> {
-  const bytes = Buffer.from(line);
-  const scanner = new JsonScanner();
-  const values = new Map<string, string>();
-  scanner.open(bytes, 0, bytes.length);
-  while (scanner.nextField()) {
-    const name = scanner.text();
-    const kind = scanner.value();
-    if (kind !== 'null')
-      values.set(name, kind === 'string' ? JSON.stringify(scanner.text()) : scanner.text());
-  }
-  return values;
-}
-
 /** The live values that differ, as the fields of a JSON object. A column that a row lacks is null. */
 function formerValues(live: string, replayed: string): string {
   if (live === replayed) return '';
-  const [before, after] = [valuesOf(live), valuesOf(replayed)];
+  const [before, after] = [printedValues(live), printedValues(replayed)];
   return [...new Set([...before.keys(), ...after.keys()])]
-    .filter((name) => before.get(name) !== after.get(name))
-    .map((name) => `${JSON.stringify(name)}:${before.get(name) ?? null}`)
+    .filter((name) => (before.get(name) ?? 'null') !== (after.get(name) ?? 'null'))
+    .map((name) => `${JSON.stringify(name)}:${before.get(name) ?? 'null'}`)
     .join(',');
 }
 

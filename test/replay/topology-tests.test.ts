@@ -51,8 +51,8 @@ test('each difference is shown with its line', async () => {
     steps:
       - {write: t, rows: [{id: p, a: 1, b: 1}, {id: q, d: 1}]}
       - {expect: tuples.m, rows: []}
-      - {ingest: e, files: {x.csv: "n\\nten\\n"}}
-      - {ingest: e, files: {y.csv: "n\\n1\\n1\\n2\\n"}, held: ten}
+      - {ingest: e, asOf: 2026-03-05, files: {x.csv: "n\\nten\\n"}}
+      - {ingest: e, asOf: 2026-03-04, files: {y.csv: "n\\n1\\n1\\n2\\n"}, held: ten}
       - {expect: entities.e, rows: [{}, {n: 1}, {n: 1}]}
       - {expect: entities.e, rows: [{m: null}, {n: 1}, {n: 1}]}
 `,
@@ -68,7 +68,7 @@ test('each difference is shown with its line', async () => {
       /line 14, tuples.m: out of order: here came \{"id":"p"/,
       /^FAIL surprises/,
       /line 18, tuples.m: unexpected \{"id":"p"/,
-      /line 19, x.csv is failed: .*"ten"/,
+      /line 19, x.csv is held: .*"ten"/,
       /line 20, no file was held for "ten": all were staged/,
       /line 22, entities.e: there is no column m\. Did you mean n\?/,
       /line 15, dead-letters: unexpected .*there is no column/,

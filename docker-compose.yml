@@ -1,4 +1,5 @@
-# Kafka, a schema registry and PostgreSQL for development, reachable from this machine only:
+# Lakeweir with Kafka, a schema registry and PostgreSQL, for development. To run Lakeweir on the host
+# instead, start "docker compose up kafka registry postgres", which only this machine can reach:
 #
 #   kafka:
 #     brokers: [localhost:9092]
@@ -6,6 +7,24 @@
 #
 #   postgres://lakeweir:lakeweir@localhost:5432/lakeweir
 services:
+  lakeweir:
+    build: .
+    command: [run, --workers, "2"]
+    # A worker exits when the registry is not up yet.
+    restart: on-failure
+    stop_grace_period: 45s
+    depends_on:
+      kafka: { condition: service_healthy }
+      registry: { condition: service_started }
+      postgres: { condition: service_healthy }
+    environment:
+      KAFKA_BROKERS: kafka:9094
+      SCHEMA_REGISTRY_URL: http://registry:8081
+      POSTGRES_URL: postgres://lakeweir:lakeweir@postgres:5432/lakeweir
+    volumes:
+      - ./topology/compose:/etc/lakeweir:ro
+      - lakeweir:/data
+
   kafka:
     image: apache/kafka:4.1.0
     ports: ["127.0.0.1:9092:9092"]
@@ -49,3 +68,6 @@ services:
       test: pg_isready --username lakeweir
       interval: 5s
       retries: 24
+
+volumes:
+  lakeweir:

@@ -1,4 +1,4 @@
-import kafkajs, { type AclEntry, type Admin } from 'kafkajs';
+import kafkajs, { type AclEntry, type Admin, type Kafka } from 'kafkajs';
 import { expect } from 'vitest';
 
 const { AclOperationTypes, AclPermissionTypes, AclResourceTypes, ResourcePatternTypes } = kafkajs;
@@ -33,17 +33,22 @@ export const prefixAcls = (topology: string): Row[] =>
 
 /** Does what `lakeweir topics` asks of a cluster's administrator. */
 export class Administrator {
-  readonly #broker: string;
+  readonly #kafka: Kafka;
 
   constructor(broker: string) {
-    this.#broker = broker;
+    this.#kafka = new kafkajs.Kafka({ brokers: [broker], logLevel: kafkajs.logLevel.NOTHING });
+  }
+
+  async publish(topic: string, values: readonly string[]): Promise<void> {
+    const producer = this.#kafka.producer();
+    await producer.connect();
+    await producer
+      .send({ topic, messages: values.map((value) => ({ value })) })
+      .finally(() => producer.disconnect());
   }
 
   async use<T>(work: (admin: Admin) => Promise<T>): Promise<T> {
-    const admin = new kafkajs.Kafka({
-      brokers: [this.#broker],
-      logLevel: kafkajs.logLevel.NOTHING,
-    }).admin();
+    const admin = this.#kafka.admin();
     await admin.connect();
     return work(admin).finally(() => admin.disconnect());
   }

@@ -2,8 +2,10 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { topicVerdicts } from '../../src/log/kafka/topic-verdicts.js';
-import { kafka } from '../services/available.js';
+import { STOCK } from '../land/lake-project.js';
+import { kafka, postgres } from '../services/available.js';
 import { LOOPBACK } from '../services/ports.js';
+import { freshDatabase } from '../services/postgres.js';
 import { KAFKA_JSON, Project, parseLines } from '../support/project.js';
 import { Administrator } from './administrator.js';
 import { PAIRS } from './pairs.js';
@@ -46,6 +48,30 @@ test('names a broker and a registry that hang up', async () => {
     ],
   ]);
 });
+
+test.skipIf(!postgres)(
+  'names a database that is missing, or where no table may be made',
+  async () => {
+    const { url, drop } = await freshDatabase(postgres!);
+    onTestFinished(drop);
+    const withDatabase = (database: string): Promise<unknown> =>
+      complaints(
+        new Project({
+          entities: { stock: STOCK },
+          localTables: { here: { source: 'stock', database } },
+        }),
+      );
+    expect(await withDatabase(url)).toEqual([0, []]);
+    expect(await withDatabase(`${url}_absent`)).toEqual([
+      1,
+      [expect.stringMatching(/^problem local table here .*does not exist/)],
+    ]);
+    expect(await withDatabase(`${url}?options=-c%20default_transaction_read_only%3Don`)).toEqual([
+      1,
+      [expect.stringMatching(/^problem local table here .*read-only/)],
+    ]);
+  },
+);
 
 describe.skipIf(!kafka)('on Kafka', () => {
   test('creates nothing, and passes what Lakeweir creates', async () => {

@@ -19,3 +19,13 @@ export async function expectPairing(project: Project): Promise<void> {
   await project.ok(['run', '--drain']);
   expect(await project.json('read', 'tuples.pairs')).toMatchObject([{ id: 'x', a: 1, b: 2 }]);
 }
+
+/** A topology that uses every kind of topic and job. */
+export const everyFeature = (sourceTopic: string): object => ({
+  ...PAIRS,
+  tables: {
+    parts: { ...PAIRS.tables.parts, sources: [{ topic: sourceTopic, map: { id: 'id', b: 'b' } }] },
+  },
+  entities: { stock: { key: ['sku'], columns: { sku: 'string', qty: 'int' }, settle: '0ms' } },
+  localTables: { stock_local: { source: 'stock', trigger: 'staged' } },
+});

@@ -1,11 +1,12 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { kafkaJars } from '../services/available.js';
 import { PASSPHRASE } from '../services/certificates.js';
 import { PASSWORD, type SecuredKafka, startSecuredKafka, USER } from '../services/secured-kafka.js';
 import { Project, parseLines } from '../support/project.js';
 import { Administrator, prefixAcls } from './administrator.js';
-import { expectPairing, PAIR_WRITES, PAIRS } from './pairs.js';
+import { everyFeature, expectPairing, PAIR_WRITES, PAIRS } from './pairs.js';
 
 describe.skipIf(!kafkaJars)('a broker that enforces logins and ACLs', () => {
   let broker: SecuredKafka;
@@ -159,6 +160,41 @@ describe.skipIf(!kafkaJars)('a broker that enforces logins and ACLs', () => {
     );
     project.setTopology({ ...PAIRS, kafka: { brokers: [broker.open] } });
     expect(await project.json('read', 'tuples.pairs')).toMatchObject([{ id: 'x', a: 1, b: 2 }]);
+  });
+
+  test('the listed topics and ACLs are enough for every feature', async () => {
+    const project = new Project();
+    const sensors = `${project.name}-sensors`;
+    project.setTopology({
+      ...everyFeature(sensors),
+      kafka: { ...sasl('plain'), replicationFactor: 1 },
+    });
+    const source = {
+      topic: sensors,
+      partitions: 2,
+      replicationFactor: 1,
+      configs: 'cleanup.policy=delete',
+    };
+    await administrator.createTopics([source, ...(await project.json('topics'))]);
+    await administrator.grant(USER, await project.json('topics', '--acls'));
+    await administrator.publish(sensors, ['{"id":"z","b":7}', 'not JSON']);
+    await project.ok(['write', 'parts'], PAIR_WRITES);
+    const land = join(project.folder, '.lakeweir/lake/SDL/Land/stock');
+    mkdirSync(land, { recursive: true });
+    writeFileSync(join(land, 'stock.csv'), 'sku,qty\nz,3\n');
+
+    const { code, stderr } = await project.run(['run', '--drain', '--log-level', 'warn']);
+    expect([code, stderr]).toEqual([0, '']);
+    expect(await project.json('view', 'stock_local')).toMatchObject([{ sku: 'z', qty: 3 }]);
+    expect(
+      await project.run(['clear', 'stock_local', '--after', '2000-01-01T00:00:00Z', '--yes']),
+    ).toMatchObject({
+      code: 0,
+      stderr: expect.not.stringMatching(/denies/),
+    });
+    expect((await project.json('doctor')).filter(({ status }) => status !== 'ok')).toMatchObject([
+      { check: 'local table', detail: expect.stringContaining('paused') },
+    ]);
   });
 
   test.each<[string, string, string]>([

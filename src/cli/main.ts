@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from 'commander';
 import { codeOf, LakeweirError, UsageError } from '../diagnostics/errors.js';
+import { clientCommands } from './client-commands.js';
 import { addDoctorCommand } from './doctor-command.js';
 import { addInitCommand } from './init-command.js';
 import { landCommands } from './land-commands.js';
@@ -51,6 +52,7 @@ const commands = [
   ...replayCommands,
   ...landCommands,
   ...populateCommands,
+  ...clientCommands,
 ];
 for (const addCommand of commands) addCommand(program);
 

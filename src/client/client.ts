@@ -35,6 +35,7 @@ export interface ClientOptions extends Connection {
 }
 
 const GROUP_NAME = /^[A-Za-z0-9][\w-]{0,99}$/;
+const REQUEST_ID = /^\P{Cc}{1,200}$/u;
 const FILE_NAME = /^(?!\.\.?$)[^/\\\0]{1,255}$/;
 
 function checkChoice(what: string, given: string | undefined, valid: readonly string[]): void {
@@ -148,6 +149,9 @@ export class Client implements Lakeweir {
     this.#checkOpen();
     lookUp(this.#topology.localTables, 'local table', terms.localTable);
     const command = { _id: options.requestId ?? randomUUID(), operation, ...terms };
+    if (!REQUEST_ID.test(command._id)) {
+      throw new UsageError('A requestId is 1 to 200 printable characters.');
+    }
     const send = (): Promise<void> => {
       this.#checkOpen();
       return this.#outlets.send(commandEvent, command, terms.localTable);

@@ -6,7 +6,7 @@ import {
   runEvents,
 } from '../events/populate-events.js';
 import type { Topic } from '../log/event-log.js';
-import { readRange } from '../log/read-topic.js';
+import { type PartitionRange, readRange, wholeTopic } from '../log/read-topic.js';
 import type { RecordCursor } from '../log/record-cursor.js';
 import type { RequestOptions } from './api.js';
 import { RunFailedError } from './client-errors.js';
@@ -44,19 +44,30 @@ export class RunRequest {
     const { topics } = this.#connection;
     const { _id, operation, localTable } = this.#command;
     const { signal, requestId } = this.#options;
-    signal?.throwIfAborted();
     const topic = await topics.ensure(runEvents[operation].topic);
-    const bounds = await topics.log.bounds(topic);
-    await send();
-
+    const ranges = await wholeTopic(topics.log, topic);
     const done = new AbortController();
     const stop = AbortSignal.any([done.signal, closing, ...(signal ? [signal] : [])]);
-    void this.#warnIfQuiet(stop);
-    // A caller's own id may have had its answer before.
-    const ends = bounds.map(({ start, stable }, partition) =>
-      this.#lastEvent(topic, partition, requestId === undefined ? stable : start, stop),
-    );
-    const event = await Promise.race(ends).finally(() => done.abort());
+    let event: RunEvent | undefined;
+    try {
+      // A caller's own id may have had its answer before.
+      for (const range of requestId === undefined ? [] : ranges) {
+        event ??= await this.#lastEvent(topic, range, stop);
+      }
+      if (!event) {
+        signal?.throwIfAborted();
+        await send();
+        void this.#warnIfQuiet(stop);
+        const onward = ranges.map(({ partition, stable }) => ({
+          partition,
+          start: stable!,
+          end: Infinity,
+        }));
+        event = await Promise.race(onward.map((range) => this.#lastEvent(topic, range, stop)));
+      }
+    } finally {
+      done.abort();
+    }
     if (event?.status === 'failed') throw new RunFailedError(event);
     if (event) return event;
     throw new LakeweirError(
@@ -76,17 +87,17 @@ export class RunRequest {
 
   #lastEvent(
     topic: Topic,
-    partition: number,
-    start: number,
+    given: PartitionRange,
     stop: AbortSignal,
   ): Promise<RunEvent | undefined> {
-    const range = { partition, start, end: Number.POSITIVE_INFINITY };
+    const { _id, localTable } = this.#command;
+    const range = { ...given };
     return throughOutages(this.#connection, stop, async () => {
       for await (const record of readRange(this.#connection.topics.log, topic, range, stop)) {
         while (record.next()) {
           const event = await this.#read(record);
           range.start = record.offset + 1;
-          if (event?.requestId !== this.#command._id) continue;
+          if (event?.requestId !== _id || event.localTable !== localTable) continue;
           this.#heard.abort();
           if (event.status === 'completed' || event.status === 'failed') return event;
           this.#options.onProgress?.(event);

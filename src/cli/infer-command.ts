@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename } from 'node:path';
 import { typeName } from '../columns/column-type.js';
-import { UsageError } from '../diagnostics/errors.js';
+import { LakeweirError, UsageError } from '../diagnostics/errors.js';
 import type { Inference } from '../formats/infer.js';
 import type { FileOptions } from '../formats/metamodel.js';
 import { type AddCommand, type GlobalOptions, outputOf } from './invocation.js';
@@ -52,6 +52,9 @@ export const addInferCommand: AddCommand = (program) => {
       for (const flag of ['encoding', 'delimiter'] as const) {
         const { error } = metamodelShape[flag].safeParse(flags[flag]);
         if (error) throw new UsageError(`--${flag}: ${error.issues[0]!.message}`);
+      }
+      if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
+        throw new LakeweirError(`${path} is not a file. Give the path of a saved data file.`);
       }
       // There may be no topology yet. Its zone decides which times exist.
       const { topology } = program.opts<GlobalOptions>();

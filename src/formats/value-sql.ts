@@ -88,7 +88,7 @@ export function guessSql(text: string, type: ColumnType, format?: string): strin
   if (type.kind !== 'timestamp') return tryCast(text, type);
   // The guess is a time without an offset. The usual shape needs no regular expression.
   return `CASE WHEN suffix(${text}, 'Z') THEN NULL
-    WHEN ${text} LIKE '____-__-__ __:__:__' AND ${text} >= '1' AND ${text} < '9' THEN try_strptime(${text}, '%Y-%m-%d %H:%M:%S')
+    WHEN ${text} LIKE '____-__-__ __:__:__' AND ${text}[-1] >= '0' AND ${text} >= '1' AND ${text} < '9' THEN try_strptime(${text}, '%Y-%m-%d %H:%M:%S')
     WHEN ${matches(text, `${ISO_CLOCK}|\\d{4}-\\d\\d-\\d\\d`)} AND ${text} >= '1' AND ${text} < '9' THEN TRY_CAST(${text} AS TIMESTAMP) END`;
 }
 

@@ -80,6 +80,7 @@ describe.each(WAYS)('%s', (way) => {
     ['date', ['25/03/2025', '26/03/2025', '03/25/2025'], /line 4, .* the day first/],
     [{ type: 'date', format: '%d/%m/%Y' }, ['03/04/25'], /in the format/],
     ['timestamp', ['2026-03-04T24:00:00Z'], /not a timestamp/],
+    ['timestamp', ['2026-03-04 03:00:0 '], /not a timestamp/],
     ['timestamp', ['2026-03-04T08:00:00.1234567Z'], /finer than a microsecond/],
   ])('refuses %j from %j', async (column, texts, message, separator) => {
     await expect(values(column, texts, way, separator)).rejects.toThrow(message);

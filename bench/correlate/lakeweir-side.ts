@@ -1,10 +1,11 @@
 import { writeFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import type { Program } from '../harness/background.js';
 import { lakeweirArgs } from '../harness/lakeweir.js';
 import { COMMIT_INTERVAL_MS, type Job, PARTITIONS } from './job.js';
 
-/** `lakeweir run` as a user would start it, with nothing tuned. */
+/** `lakeweir run` with a worker for each core, as the peer has a thread, and nothing else tuned. */
 export async function lakeweirProgram(job: Job): Promise<Program> {
   const topology = join(job.folder, 'lakeweir.yaml');
   await writeFile(
@@ -24,5 +25,6 @@ monitors:
 `,
   );
   const args = lakeweirArgs('--topology', topology, '--data', join(job.folder, 'data'), 'run');
+  args.push('--workers', process.env.LAKEWEIR_BENCH_WORKERS ?? String(availableParallelism()));
   return { name: 'Lakeweir', command: process.execPath, args };
 }

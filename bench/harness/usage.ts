@@ -31,18 +31,24 @@ export function measureCommand(
   });
 }
 
-/** Measures a running process while `span` lasts. The peak memory is that of its whole life. */
+/** Measures a running process and its children while `span` lasts. The memory is the sum of their whole lives' peaks. */
 export async function measureSpan(pid: number, span: () => Promise<unknown>): Promise<Usage> {
-  const cpuBefore = cpuSecondsOf(pid);
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
+  const total = (measure: (pid: number) => number): number =>
+    [pid, ...children.map(Number)].reduce((sum, each) => sum + measure(each), 0);
+  const cpuBefore = total(cpuSecondsOf);
   const start = performance.now();
   await span();
   const seconds = (performance.now() - start) / 1000;
-  const peak = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))!;
   return {
     seconds,
-    cpuSeconds: cpuSecondsOf(pid) - cpuBefore,
-    peakResidentBytes: Number(peak[1]) * 1024,
+    cpuSeconds: total(cpuSecondsOf) - cpuBefore,
+    peakResidentBytes: total(peakResidentBytesOf),
   };
+}
+
+function peakResidentBytesOf(pid: number): number {
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) * 1024;
 }
 
 function cpuSecondsOf(pid: number): number {

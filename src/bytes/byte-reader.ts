@@ -2,22 +2,6 @@ import { BadDataError } from '../diagnostics/errors.js';
 
 export const NO_BYTES: Buffer = Buffer.alloc(0);
 
-/** For short runs, where a loop beats Buffer.compare. */
-export function equalBytes(
-  one: Buffer,
-  start: number,
-  end: number,
-  other: Buffer,
-  otherStart: number,
-  otherEnd: number,
-): boolean {
-  if (end - start !== otherEnd - otherStart) return false;
-  const shift = otherStart - start;
-  let at = start;
-  while (at < end && one[at] === other[at + shift]) at++;
-  return at === end;
-}
-
 const endsEarly = (): BadDataError => new BadDataError('the data ends early');
 
 /** Reads what a `ByteWriter` wrote, and never past `end`. */

@@ -1,14 +1,4 @@
-/** Up to here a loop beats the call into the runtime. */
-const SHORT_COPY = 40;
-
-export function copyBytes(from: Buffer, start: number, end: number, to: Buffer, at: number): void {
-  if (end - start > SHORT_COPY) {
-    to.set(new Uint8Array(from.buffer, from.byteOffset + start, end - start), at);
-    return;
-  }
-  for (let source = start, target = at; source < end; source++, target++)
-    to[target] = from[source]!;
-}
+import { copyBytes, viewOf } from './byte-runs.js';
 
 /** How many bytes `ByteWriter.varint` takes for a 32-bit value. */
 export const varintSize = (value: number): number =>
@@ -34,17 +24,24 @@ export class ByteWriter {
   }
 
   varint(value: number): void {
-    if ((value | 0) !== value) {
-      this.#wideVarint(value);
+    // Short enough to be inlined, for the lengths and tags that most varints are.
+    if (value >= 0 && value < 64) this.byte(value << 1);
+    else this.#longerVarint(value);
+  }
+
+  /** A whole number's decimal digits. */
+  digits(value: number): void {
+    if (value !== (value & 0x7fffffff)) {
+      this.ascii(String(value));
       return;
     }
-    this.reserve(5);
-    const bytes = this.bytes;
-    let at = this.length;
-    let rest = (value << 1) ^ (value >> 31);
-    for (; rest & ~0x7f; rest >>>= 7) bytes[at++] = rest | 0x80;
-    bytes[at++] = rest;
-    this.length = at;
+    let count = 1;
+    for (let rest = value; rest >= 10; rest = (rest / 10) | 0) count++;
+    this.reserve(count);
+    this.length += count;
+    for (let at = this.length, rest = value; count > 0; count--, rest = (rest / 10) | 0) {
+      this.bytes[--at] = 0x30 + (rest % 10);
+    }
   }
 
   bigVarint(value: bigint): void {
@@ -60,7 +57,8 @@ export class ByteWriter {
   /** Little-endian, as in Avro. */
   double(value: number): void {
     this.reserve(8);
-    this.length = this.bytes.writeDoubleLE(value, this.length);
+    viewOf(this.bytes).setFloat64(this.length, value, true);
+    this.length += 8;
   }
 
   copy(from: Buffer, start: number, end: number): void {
@@ -96,6 +94,20 @@ export class ByteWriter {
   /** What has been written. Valid until the writer is next changed. */
   view(): Buffer {
     return this.bytes.subarray(0, this.length);
+  }
+
+  #longerVarint(value: number): void {
+    if ((value | 0) !== value) {
+      this.#wideVarint(value);
+      return;
+    }
+    this.reserve(5);
+    const bytes = this.bytes;
+    let at = this.length;
+    let rest = (value << 1) ^ (value >> 31);
+    for (; rest & ~0x7f; rest >>>= 7) bytes[at++] = rest | 0x80;
+    bytes[at++] = rest;
+    this.length = at;
   }
 
   #wideVarint(value: number): void {

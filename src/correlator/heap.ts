@@ -24,6 +24,8 @@ export class Heap {
   doubles = new Float64Array(this.words.buffer);
   bytes: Buffer = Buffer.from(this.words.buffer);
   usedBytes = 0;
+  /** Takes what was loaded only to bring it into the cache, so that the compiler keeps the loads. */
+  touched = 0;
 
   readonly #freeLists = new Int32Array(256);
   #top = 2;

@@ -1,6 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { equalBytes } from '../bytes/byte-reader.js';
-import { copyBytes } from '../bytes/byte-writer.js';
+import { copyBytes, equalBytes, hashBytes } from '../bytes/byte-runs.js';
 import { type Heap, wordsFor } from './heap.js';
 
 // The words of an entry, after its body.
@@ -27,7 +26,7 @@ export class KeyIndex {
 
   /** The key's entry. A new one has a body of zeros. */
   open(key: Buffer, start: number, end: number): number {
-    const hash = this.#hash(key, start, end);
+    const hash = this.hash(key, start, end);
     const slots = this.#slots;
     const mask = slots.length - 2;
     let slot = hash & mask;
@@ -75,12 +74,23 @@ export class KeyIndex {
     return this.#heap.words[entry + this.#bodyWords + KEY_LENGTH]!;
   }
 
-  #hash(key: Buffer, start: number, end: number): number {
-    let hash = this.#seed;
-    for (let at = start; at < end; at++)
-      hash = Math.imul(hash ^ key[at]!, 0x2c1b3c6d) ^ (hash >>> 15);
-    hash = Math.imul(hash ^ (hash >>> 16), 0x297a2d39);
-    return hash ^ (hash >>> 15);
+  hash(key: Buffer, start: number, end: number): number {
+    return hashBytes(key, start, end, this.#seed);
+  }
+
+  /** Replaces each hash with the entry that probably has it, or 0. It is quicker than a look-up each. */
+  guessEntries(hashes: Int32Array, count: number): void {
+    const slots = this.#slots;
+    const mask = slots.length - 2;
+    // No branch depends on what this loop loads, so its loads wait for memory side by side.
+    let loaded = 0;
+    for (let index = 0; index < count; index++) loaded |= slots[(hashes[index]! & mask) + 1]!;
+    this.#heap.touched = loaded;
+    for (let index = 0; index < count; index++) {
+      let slot = hashes[index]! & mask;
+      while (slots[slot + 1] !== 0 && slots[slot] !== hashes[index]) slot = (slot + 2) & mask;
+      hashes[index] = slots[slot + 1]!;
+    }
   }
 
   #holds(entry: number, key: Buffer, start: number, end: number): boolean {

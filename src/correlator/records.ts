@@ -17,6 +17,7 @@ export class Records {
   readonly #chosen: Int32Array;
   /** The first riding value of each write that `gather` took from. */
   readonly #riders: number[] = [];
+  #guesses = new Int32Array(0);
 
   constructor(rules: MonitorRules) {
     this.store = new ValueStore(rules.columns.length);
@@ -27,12 +28,20 @@ export class Records {
 
   /** The record of a write's key. Call `closeIfEmpty` when done with it. */
   open(write: Row): number {
-    const key = this.#key;
-    key.length = 0;
-    for (const column of this.roles.key) {
-      key.sized(write.cells.bytes, write.starts[column]!, write.ends[column]!);
-    }
+    const key = this.#keyOf(write);
     return this.store.keys.open(key.bytes, 0, key.length);
+  }
+
+  /** Speeds up the coming writes, and changes nothing. */
+  warm(writes: readonly Row[], count: number): void {
+    const { keys } = this.store;
+    if (this.#guesses.length < count) this.#guesses = new Int32Array(writes.length);
+    for (let index = 0; index < count; index++) {
+      const key = this.#keyOf(writes[index]!);
+      this.#guesses[index] = keys.hash(key.bytes, 0, key.length);
+    }
+    keys.guessEntries(this.#guesses, count);
+    this.store.warm(this.#guesses, count, this.roles.watched);
   }
 
   closeIfEmpty(record: number): void {
@@ -115,6 +124,16 @@ export class Records {
       store.keep(value);
     }
     for (const rider of this.#riders) this.#dropIfUncarried(rider);
+  }
+
+  #keyOf({ cells, starts, ends }: Row): ByteWriter {
+    const key = this.#key;
+    const columns = this.roles.key;
+    key.length = 0;
+    for (let index = 0; index < columns.length; index++) {
+      key.sized(cells.bytes, starts[columns[index]!]!, ends[columns[index]!]!);
+    }
+    return key;
   }
 
   #startRow(record: number): void {

@@ -22,6 +22,7 @@ export class StateJournal {
   readonly #correlators: readonly Correlator[];
   #sizeBytes: number;
   #addedValues: number[];
+  #lastChangeBytes = 0;
 
   /** Without a position, the first change is a snapshot. */
   constructor(correlators: readonly Correlator[], position?: JournalPosition) {
@@ -33,7 +34,9 @@ export class StateJournal {
   takeChange(): StateChange {
     const snapshotBytes = snapshotBytesOf(this.#correlators);
     const replaces = this.#sizeBytes > MAX_JOURNAL_RATIO * snapshotBytes + MIN_JOURNAL_BYTES;
-    const out = new ByteWriter(MIN_CHANGE_BYTES + (replaces ? snapshotBytes : 0));
+    const out = new ByteWriter(
+      MIN_CHANGE_BYTES + (replaces ? snapshotBytes : this.#lastChangeBytes),
+    );
     if (replaces) {
       writeShapes(this.#correlators, out);
       this.#sizeBytes = 0;
@@ -46,6 +49,7 @@ export class StateJournal {
       this.#addedValues[index] = id;
       store.removedIds.length = store.keptIds.length = store.firstUnsaved = 0;
     }
+    if (!replaces) this.#lastChangeBytes = out.length;
     this.#sizeBytes += Math.max(out.length, MIN_CHANGE_BYTES);
     return { bytes: out.view(), replaces };
   }
@@ -83,11 +87,9 @@ function writeSection(
   const { bytes } = store.heap;
   let offset = -1;
   let timeMs = 0;
-  for (
-    let value = whole ? store.oldest : store.firstUnsaved;
-    value !== 0;
-    value = store.newer(value)
-  ) {
+  const first = whole ? store.oldest : store.firstUnsaved;
+  for (let value = first, cold = first; value !== 0; value = store.newer(value)) {
+    if (value === cold) cold = store.warmKeysFrom(value);
     const startsWrite = store.offset(value) !== offset;
     const flags = (startsWrite ? STARTS_WRITE : 0) | (store.role(value) === KEPT ? IS_KEPT : 0);
     out.varint(tagOf(store.column(value), flags));

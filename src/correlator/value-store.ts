@@ -1,4 +1,5 @@
-import { ByteWriter, copyBytes } from '../bytes/byte-writer.js';
+import { copyBytes } from '../bytes/byte-runs.js';
+import { ByteWriter } from '../bytes/byte-writer.js';
 import { Heap, wordsFor } from './heap.js';
 import { KeyIndex } from './key-index.js';
 
@@ -25,6 +26,8 @@ const CELL = 11;
 const VALUE_COUNT = 0;
 const QUEUES = 1;
 
+const WARMED_KEYS = 128;
+
 /** About what the journal adds to a value's key and cell. */
 const SAVED_OVERHEAD_BYTES = 8;
 
@@ -45,6 +48,7 @@ export class ValueStore {
   readonly removedIds: ByteWriter = new ByteWriter();
   readonly keptIds: ByteWriter = new ByteWriter();
 
+  readonly #warmed = new Int32Array(1024);
   #newest = 0;
 
   constructor(width: number) {
@@ -166,6 +170,49 @@ export class ValueStore {
     if (role === RIDING) this.#enqueue(this.record(value), column, value);
     words[value + COLUMN_AND_ROLE] = (column << 2) | KEPT;
     if (words[value + SAVED_ID] !== 0) this.keptIds.varint(words[value + SAVED_ID]!);
+  }
+
+  /**
+   * Brings records into the processor's cache, with the values that their next write would take.
+   * Among a million keys each of these is a wait for memory, and here the waits overlap.
+   */
+  warm(records: Int32Array, count: number, watched: readonly number[]): void {
+    const { words } = this.heap;
+    let loaded = 0;
+    for (let index = 0; index < count; index++) {
+      loaded |= words[records[index]!]! | words[(this.keys.keyStart(records[index]!) >> 2) + 2]!;
+    }
+    const values = this.#warmed;
+    let found = 0;
+    for (let index = 0; index < count && found + watched.length < values.length; index++) {
+      const record = records[index]!;
+      if (words[record + VALUE_COUNT]! < watched.length - 1) continue;
+      for (const column of watched) values[found++] = words[record + QUEUES + column * 2]!;
+    }
+    for (let index = 0; index < found; index++)
+      loaded |= words[values[index]!]! | words[values[index]! + CELL + 1]!;
+    for (let index = 0; index < found; index++) {
+      loaded |=
+        words[words[values[index]! + OLDER]! + NEWER]! |
+        words[words[values[index]! + NEWER]! + OLDER]!;
+    }
+    this.heap.touched = loaded;
+  }
+
+  /** Brings the keys of some values into the cache, like `warm`. Returns the value after the last. */
+  warmKeysFrom(first: number): number {
+    const { words } = this.heap;
+    const values = this.#warmed;
+    let count = 0;
+    let next = first;
+    for (; next !== 0 && count < WARMED_KEYS; next = words[next + NEWER]!) values[count++] = next;
+    let loaded = 0;
+    for (let index = 0; index < count; index++) {
+      const key = this.keys.keyStart(words[values[index]! + RECORD]!) >> 2;
+      loaded |= words[values[index]! + CELL + 1]! | words[key - 1]! | words[key + 3]!;
+    }
+    this.heap.touched = loaded;
+    return next;
   }
 
   setSavedId(value: number, id: number): void {

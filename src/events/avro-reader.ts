@@ -1,5 +1,5 @@
 import { ByteReader } from '../bytes/byte-reader.js';
-import { checkUtf8 } from '../bytes/utf8.js';
+import { checkUtf8 } from '../bytes/byte-runs.js';
 import { parseCell } from '../columns/cell.js';
 import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';

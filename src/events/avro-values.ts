@@ -1,5 +1,5 @@
 import type { ByteReader } from '../bytes/byte-reader.js';
-import { checkUtf8 } from '../bytes/utf8.js';
+import { checkUtf8 } from '../bytes/byte-runs.js';
 import type { ColumnType } from '../columns/column-type.js';
 import { MAX_PRECISION } from '../columns/column-type.js';
 import { formatScaled, fromTwosComplement } from '../columns/exact-number.js';

@@ -1,4 +1,4 @@
-import { equalBytes } from '../bytes/byte-reader.js';
+import { equalBytes, hashBytes } from '../bytes/byte-runs.js';
 import { parseCell } from '../columns/cell.js';
 import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
@@ -6,11 +6,9 @@ import type { TimeZone } from '../time/time-zone.js';
 import { JsonScanner } from './json-scanner.js';
 import { checkKind, type Field, inColumn, unknownColumn, type ValueKind } from './row-shape.js';
 
-const namesHash = (bytes: Buffer, start: number, end: number): number => {
-  let hash = 0;
-  for (let at = start; at < end; at++) hash = (hash * 31 + bytes[at]!) & 0x3fffffff;
-  return hash;
-};
+/** Small enough for V8 to keep as an integer. */
+const namesHash = (bytes: Buffer, start: number, end: number): number =>
+  hashBytes(bytes, start, end, 0) >>> 2;
 
 /** Reads one flat JSON object into a Row. */
 export class JsonReader {

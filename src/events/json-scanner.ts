@@ -1,5 +1,5 @@
 import { NO_BYTES } from '../bytes/byte-reader.js';
-import { checkUtf8 } from '../bytes/utf8.js';
+import { checkUtf8 } from '../bytes/byte-runs.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { ValueKind } from './row-shape.js';
 

@@ -1,3 +1,5 @@
+import { viewOf } from '../bytes/byte-runs.js';
+
 const MIX = 0x5bd1e995;
 const JAVA_SEED = 0x9747b28c;
 
@@ -5,9 +7,8 @@ const JAVA_SEED = 0x9747b28c;
 export function partitionOf(key: Buffer, start: number, end: number, partitions: number): number {
   let hash = JAVA_SEED ^ (end - start);
   let at = start;
-  for (; at + 4 <= end; at += 4) {
-    const word = key[at]! | (key[at + 1]! << 8) | (key[at + 2]! << 16) | (key[at + 3]! << 24);
-    const mixed = Math.imul(word, MIX);
+  for (const view = viewOf(key); at + 4 <= end; at += 4) {
+    const mixed = Math.imul(view.getInt32(at, true), MIX);
     hash = Math.imul(hash, MIX) ^ Math.imul(mixed ^ (mixed >>> 24), MIX);
   }
   if (at < end) {

@@ -1,4 +1,5 @@
-import { ByteReader, equalBytes, NO_BYTES } from '../bytes/byte-reader.js';
+import { ByteReader, NO_BYTES } from '../bytes/byte-reader.js';
+import { equalBytes } from '../bytes/byte-runs.js';
 
 /** Records that were appended together, in a parcel's layout. */
 export interface Segment {
@@ -64,6 +65,11 @@ export class RecordCursor {
   constructor(batch: Batch, endOffset = batch.nextOffset) {
     this.#batch = batch;
     this.#endOffset = endOffset;
+  }
+
+  /** Another cursor over the same records. */
+  fromStart(): RecordCursor {
+    return new RecordCursor(this.#batch, this.#endOffset);
   }
 
   next(): boolean {

@@ -1,5 +1,4 @@
 import { ByteWriter } from '../bytes/byte-writer.js';
-import type { Row } from '../columns/row.js';
 import type { MonitorRules } from '../correlator/rules.js';
 import type { StateJournal } from '../correlator/state-journal.js';
 import type { Logger } from '../diagnostics/logger.js';
@@ -122,7 +121,7 @@ export class LivePartition implements Processor, PartitionSink {
     );
   }
 
-  #publisher({ topic, encoder }: RowOutput): (row: Row, id: string) => void {
+  #publisher({ topic, encoder }: RowOutput): ResultSink['tuple'] {
     const { table, deadLetters, partition, partitions } = this.#plan;
     const keyText = new KeyText(table.columns, keyColumnsOf(table));
     const ownLane =
@@ -135,7 +134,7 @@ export class LivePartition implements Processor, PartitionSink {
       if ((ownLane ?? this.outbox.lane(topic, homeOf(key, topic.partitions))).add(key, value))
         return;
       const reason = `the row has ${counted(value.length, 'byte')}, more than ${topic.name} takes`;
-      deadLetters.add(this.outbox, { _id: id, reason, key: key?.view(), value: value.view() });
+      deadLetters.add(this.outbox, { _id: id(), reason, key: key?.view(), value: value.view() });
       this.#warnOfDeadLetters();
     };
   }

@@ -2,25 +2,34 @@ import { Row } from '../columns/row.js';
 import type { Emitter } from '../correlator/correlator.js';
 import type { ExpiryReason, MonitorRules } from '../correlator/rules.js';
 
+/** The row's `_id`. Few sinks need it as a string, and making one for each tuple is slow. */
+export type LazyId = () => string;
+
 /** Gets one monitor's rows, in the shapes of its two topics. A row is valid only during the call. */
 export interface ResultSink {
-  tuple(row: Row, id: string): void;
-  expired(row: Row, id: string): void;
+  tuple(row: Row, id: LazyId): void;
+  expired(row: Row, id: LazyId): void;
 }
 
 /** Adds Lakeweir's fields to a monitor's results. An `_id` names the record that caused the row. */
 export class ResultRows implements Emitter {
   readonly #sink: ResultSink;
-  readonly #idPrefix: string;
+  readonly #idPrefix: Buffer;
   readonly #width: number;
   readonly #row: Row;
+  readonly #id: LazyId = () =>
+    this.#row.cells.bytes.toString(
+      'latin1',
+      this.#row.starts[this.#width],
+      this.#row.ends[this.#width],
+    );
   #cause: number | string = 0;
   #tuples = 0;
   #expired = 0;
 
   constructor(rules: MonitorRules, partition: number, sink: ResultSink) {
     this.#sink = sink;
-    this.#idPrefix = `${rules.name}-${partition}-`;
+    this.#idPrefix = Buffer.from(`${rules.name}-${partition}-`);
     this.#width = rules.columns.length;
     this.#row = new Row(this.#width + 3);
   }
@@ -33,21 +42,30 @@ export class ResultRows implements Emitter {
   }
 
   tuple(values: Row): void {
-    const id = this.#start(values, this.#tuples++ === 0 ? '' : `-${this.#tuples}`);
-    this.#sink.tuple(this.#row, id);
+    this.#start(values, '-', this.#tuples++ === 0 ? 0 : this.#tuples);
+    this.#sink.tuple(this.#row, this.#id);
   }
 
   expired(values: Row, missing: string[], reason: ExpiryReason): void {
-    const id = this.#start(values, `-x${++this.#expired}`);
+    this.#start(values, '-x', ++this.#expired);
     this.#row.setText(this.#width + 1, JSON.stringify(missing));
     this.#row.setText(this.#width + 2, reason);
-    this.#sink.expired(this.#row, id);
+    this.#sink.expired(this.#row, this.#id);
   }
 
-  #start(values: Row, suffix: string): string {
-    const id = `${this.#idPrefix}${this.#cause}${suffix}`;
-    this.#row.copyFrom(values);
-    this.#row.setText(this.#width, id);
-    return id;
+  /** An ordinal of 0 is left out. */
+  #start(values: Row, separator: string, ordinal: number): void {
+    const row = this.#row;
+    row.copyFrom(values);
+    const { cells } = row;
+    const from = cells.length;
+    cells.append(this.#idPrefix);
+    if (typeof this.#cause === 'number') cells.digits(this.#cause);
+    else cells.ascii(this.#cause);
+    if (ordinal > 0) {
+      cells.ascii(separator);
+      cells.digits(ordinal);
+    }
+    row.claim(this.#width, from);
   }
 }

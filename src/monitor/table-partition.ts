@@ -1,21 +1,20 @@
-import { Row } from '../columns/row.js';
+import type { Row } from '../columns/row.js';
 import { Correlator } from '../correlator/correlator.js';
 import { type Restored, restore } from '../correlator/restore.js';
 import type { MonitorRules } from '../correlator/rules.js';
 import { snapshotBytesOf, snapshotOf } from '../correlator/state-journal.js';
 import { BadDataError } from '../diagnostics/errors.js';
-import { KeyRounding } from '../events/key-rounding.js';
 import { homeOf, KeyText } from '../events/key-text.js';
-import type { RowDecoder } from '../events/row-decoder.js';
 import { keyColumnsOf, writeShape } from '../events/table-shapes.js';
 import type { Topics } from '../events/topics.js';
-import { checkWriteSize, markOf, type WriteMark } from '../events/write-marks.js';
+import { markOf, type WriteMark } from '../events/write-marks.js';
 import type { Saved } from '../log/event-log.js';
 import type { Span } from '../log/outbox.js';
 import type { RecordCursor } from '../log/record-cursor.js';
 import type { Table } from '../topology/monitor-schema.js';
 import { ResultRows, type ResultSink } from './result-rows.js';
 import { SeenWrites } from './seen-writes.js';
+import { WriteReader } from './write-reader.js';
 
 /** Gets all that comes of a partition's records: into the log when live, elsewhere in a replay. */
 export interface PartitionSink {
@@ -49,10 +48,8 @@ export class TablePartition {
   readonly #partitions: number;
   readonly #sink: PartitionSink;
   readonly #results: readonly ResultRows[];
-  readonly #decoder: RowDecoder;
   readonly #keyText: KeyText;
-  readonly #write: Row;
-  readonly #rounding: KeyRounding;
+  readonly #reader: WriteReader;
   readonly #seen: SeenWrites | undefined;
   /** The monitors' correlators, and the one that remembers writes for `dedupeBy`. */
   readonly #stateful: readonly Correlator[];
@@ -71,10 +68,8 @@ export class TablePartition {
       (rules) => new ResultRows(rules, partition, sink.resultsOf(rules)),
     );
     this.correlators = monitors.map((rules, index) => new Correlator(rules, this.#results[index]!));
-    this.#decoder = topics.decoder(fields);
     this.#keyText = new KeyText(fields, keyColumnsOf(table));
-    this.#write = new Row(fields.length);
-    this.#rounding = new KeyRounding(table);
+    this.#reader = new WriteReader(topics, table, this.correlators);
     this.#seen = SeenWrites.of(table);
     this.#stateful = [...this.correlators, ...(this.#seen ? [this.#seen.correlator] : [])];
     this.#isOnlyInput = partitions === 1 && !monitors.some(({ timesMayLag }) => timesMayLag);
@@ -113,9 +108,9 @@ export class TablePartition {
   }
 
   async apply(records: RecordCursor): Promise<void> {
-    this.#decoder.forgetUnknownSchemas();
+    this.#reader.startBatch(records);
     if (!records.next()) return;
-    while (!this.#applyUntilUnknownSchema(records)) await this.#decoder.fetchSchema();
+    while (!this.#applyUntilUnknownSchema(records)) await this.#reader.fetchSchema();
   }
 
   /** Starts at the cursor's current record. Returns false when it stops at one that needs a schema. */
@@ -127,15 +122,14 @@ export class TablePartition {
   }
 
   #applyRecord(record: RecordCursor): boolean {
-    const write = this.#write;
+    let write: Row | undefined;
     let mark: WriteMark | undefined;
     let fault = record.fault;
     try {
       mark = markOf(record);
       if (fault === undefined && mark?.kind !== 'tick') {
-        checkWriteSize(record.valueEnd - record.valueStart);
-        if (!this.#decoder.decode(record.bytes, record.valueStart, record.valueEnd, write))
-          return false;
+        write = this.#reader.read(record);
+        if (!write) return false;
       }
     } catch (error) {
       if (!(error instanceof BadDataError)) throw error;
@@ -153,14 +147,12 @@ export class TablePartition {
     } else if (mark?.kind === 'tick') {
       this.#expire(Math.min(mark.timeMs, record.timeMs));
     } else {
-      this.#route(record, mark?.kind === 'forwarded' ? mark.timeMs : record.timeMs);
+      this.#route(record, write!, mark?.kind === 'forwarded' ? mark.timeMs : record.timeMs);
     }
     return true;
   }
 
-  #route(record: RecordCursor, timeMs: number): void {
-    const write = this.#write;
-    this.#rounding.apply(write);
+  #route(record: RecordCursor, write: Row, timeMs: number): void {
     const key = this.#partitions === 1 ? null : this.#keyText.of(write);
     const home = homeOf(key, this.#partitions);
     if (home !== this.#partition) {

@@ -1,4 +1,4 @@
-import { equalBytes } from '../../bytes/byte-reader.js';
+import { equalBytes } from '../../bytes/byte-runs.js';
 import { ByteWriter } from '../../bytes/byte-writer.js';
 import { cellText } from '../../columns/cell.js';
 import type { Row } from '../../columns/row.js';
@@ -7,6 +7,7 @@ import { KEPT } from '../../correlator/value-store.js';
 import { keyColumnsOf } from '../../events/table-shapes.js';
 import { markOf } from '../../events/write-marks.js';
 import type { RecordCursor } from '../../log/record-cursor.js';
+import type { LazyId } from '../result-rows.js';
 import { emptyTally, PartitionRun } from './partition-run.js';
 import type { PartitionReplay, Subject } from './replay-plan.js';
 
@@ -77,8 +78,8 @@ class KeyFollower {
       (each) => !this.#keyColumns.includes(each),
     );
     const sink = {
-      tuple: (row: Row, id: string) => this.#emitted('tuple', row, id),
-      expired: (row: Row, id: string) => this.#emitted('expired', row, id),
+      tuple: (row: Row, id: LazyId) => this.#emitted('tuple', row, id()),
+      expired: (row: Row, id: LazyId) => this.#emitted('expired', row, id()),
       arrived: this.#arrived.bind(this),
     };
     this.#run = new PartitionRun(subject, plan, sink, emptyTally());

@@ -1,7 +1,7 @@
 import type { Row } from '../../columns/row.js';
 import { readUnbroken } from '../../log/read-topic.js';
 import { RecordCursor } from '../../log/record-cursor.js';
-import type { ResultSink } from '../result-rows.js';
+import type { LazyId, ResultSink } from '../result-rows.js';
 import { type PartitionSink, TablePartition } from '../table-partition.js';
 import type { PartitionReplay, Subject } from './replay-plan.js';
 
@@ -32,12 +32,12 @@ export class PartitionRun {
     this.#plan = plan;
     this.#inRange = plan.warmUpFrom === plan.from;
     const gated = {
-      tuple: (row: Row, id: string): void => {
+      tuple: (row: Row, id: LazyId): void => {
         if (!this.#inRange) return;
         tally.tuples++;
         results.tuple(row, id);
       },
-      expired: (row: Row, id: string): void => {
+      expired: (row: Row, id: LazyId): void => {
         if (!this.#inRange) return;
         tally.expired++;
         results.expired(row, id);

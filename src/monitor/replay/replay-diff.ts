@@ -38,7 +38,7 @@ export async function* diffLines(replay: Replay, counts: DiffCounts): AsyncGener
     return (row, id) => {
       printed.length = 0;
       encoder.encode(row, printed);
-      replayed.push([id, printed.bytes.toString('utf8', 0, printed.length)]);
+      replayed.push([id(), printed.bytes.toString('utf8', 0, printed.length)]);
     };
   });
   const report = (change: keyof DiffCounts, line: string, more = ''): void => {

@@ -8,7 +8,7 @@ import { avroSchemaOf, type RowShape } from '../../events/row-shape.js';
 import { expiredShape, keyColumnsOf, tupleShape } from '../../events/table-shapes.js';
 import { Outbox } from '../../log/outbox.js';
 import { Spool } from '../../log/spool.js';
-import type { ResultSink } from '../result-rows.js';
+import type { LazyId, ResultSink } from '../result-rows.js';
 import { PartitionRun, type Tally } from './partition-run.js';
 import type { PartitionReplay, Subject } from './replay-plan.js';
 
@@ -74,12 +74,12 @@ async function publisher(
     : new JsonEncoder(shape.fields);
   const keyText = new KeyText(table.columns, keyColumnsOf(table));
   const value = new ByteWriter();
-  return (row: Row, id: string) => {
+  return (row: Row, id: LazyId) => {
     const key = keyText.of(row);
     value.length = 0;
     encoder.encode(row, value);
     if (outbox.lane(topic, homeOf(key, topic.partitions)).add(key, value)) return;
-    throw new LakeweirError(`Row ${id} is more than ${name} takes. Nothing was published.`);
+    throw new LakeweirError(`Row ${id()} is more than ${name} takes. Nothing was published.`);
   };
 }
 

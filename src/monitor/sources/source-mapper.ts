@@ -1,4 +1,4 @@
-import { checkUtf8 } from '../../bytes/utf8.js';
+import { checkUtf8 } from '../../bytes/byte-runs.js';
 import { parseCell } from '../../columns/cell.js';
 import { aType } from '../../columns/column-type.js';
 import { NUMBER_TEXT, parseScaled } from '../../columns/exact-number.js';

@@ -7,6 +7,7 @@ export const PEER_NAME = 'Kafka Streams 4.4';
 
 const MIB = 2 ** 20;
 
+// On two cores, a record cache, the tree store, one thread and smaller batches each measured slower.
 const SETTINGS = {
   store: 'hash',
   'statestore.cache.max.bytes': 0,
@@ -19,6 +20,12 @@ const SETTINGS = {
   'producer.linger.ms': 100,
   'producer.send.buffer.bytes': -1,
 };
+
+/** Each collection copies the waiting keys, so more of them need a larger young generation. */
+function collectorFlags(job: Job): string[] {
+  const [heap, young] = job.timed.pending > 100_000 ? ['4g', '3g'] : ['2g', '1600m'];
+  return ['-XX:+UseParallelGC', `-Xms${heap}`, `-Xmx${heap}`, `-Xmn${young}`];
+}
 
 /** `LAKEWEIR_BENCH_PEER` overrides these with JVM flags and `name=value` settings. */
 export async function peerProgram(job: Job): Promise<Program> {
@@ -36,7 +43,7 @@ export async function peerProgram(job: Job): Promise<Program> {
   };
   const overrides = flagsFrom('LAKEWEIR_BENCH_PEER');
   const args = [
-    ...['-XX:+UseParallelGC', '-Xms1g', '-Xmx1g'],
+    ...collectorFlags(job),
     ...overrides.filter((word) => word.startsWith('-')),
     ...(await javaArgs(new URL('../peers/kafka-streams', import.meta.url), 'peer.Main')),
     ...Object.entries(settings).map(([name, value]) => `${name}=${value}`),

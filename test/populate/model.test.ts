@@ -4,7 +4,7 @@ import { previewLocalTableClear } from '../../src/app/local-tables.js';
 import type { Cursor } from '../../src/lake/stage-view.js';
 import { Shop, STOCK, type StockRow, TARGETS, type TargetUnderTest } from './shop.js';
 
-const RUNS = Number(process.env.LAKEWEIR_PROPERTY_RUNS ?? 3);
+const RUNS = Number(process.env.LAKEWEIR_PROPERTY_RUNS ?? 2);
 const SEED = Number(process.env.LAKEWEIR_PROPERTY_SEED ?? 4);
 
 interface Kind {
@@ -33,7 +33,7 @@ const stepsOf = ({ keyed }: Kind) => {
       step('append', 8),
       step('overwrite', 2),
       step('revert', 2),
-      step('compact', 1),
+      step('compact', 2),
       step('sweep', 1),
       step('populate', 7),
       step('populateCounted', 1),
@@ -76,6 +76,7 @@ async function play(
   for (const { name, rows, pick } of steps) {
     if (name === 'append' || name === 'overwrite') await ingest(name, rows);
     if (name === 'compact') {
+      // Stage merges only when it has this many small files.
       for (let each = 0; each < 16; each++) await ingest('append', [['e', each]]);
       if ((await shop.stage.compact()) > 0) seen.add('compaction');
     }

@@ -112,7 +112,14 @@ export class Shop {
   async configure({ entity = STOCK, table, topology }: ShopSettings): Promise<void> {
     const { project, clock } = this;
     const shelf = { source: 'stock', database: this.database.url, ...table };
-    project.setTopology({ entities: { stock: entity }, localTables: { shelf }, ...topology });
+    // Commands run on the real clock, long after this one.
+    const logRetention = '36500d';
+    project.setTopology({
+      logRetention,
+      entities: { stock: entity },
+      localTables: { shelf },
+      ...topology,
+    });
     await this.workspace?.close();
     this.workspace = new Workspace({
       topology: loadTopology(join(project.folder, 'lakeweir.yaml')),

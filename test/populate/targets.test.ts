@@ -240,6 +240,16 @@ describe.each(TARGETS)('$target', (target) => {
     expect(await shop.stock()).toEqual([['a', 1]]);
   });
 
+  test("a row that the owner's own index refuses undoes the whole run", async () => {
+    const shop = await Shop.open(target, { entity: { columns: STOCK.columns } });
+    await shop.stageRows('append', [['first', 70_000]]);
+    await shop.populate();
+    await shop.database.sql('CREATE UNIQUE INDEX mine ON shelf (qty)');
+    await shop.stageMany('append', 200_000);
+    await expect(shop.populate()).rejects.toThrow(/unique/i);
+    expect(await shop.stock()).toEqual([['first', 70_000]]);
+  });
+
   test('refuses records in a newer format', async () => {
     const shop = await Shop.open(target);
     await shop.populate();

@@ -1,4 +1,3 @@
-import { pipeline } from 'node:stream/promises';
 import pg from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
 import { formsOf } from '../../columns/type-forms.js';
@@ -128,17 +127,24 @@ export class PostgresTarget implements Target {
     const copy = this.#client.query(
       copyFrom(`COPY ${sqlName(table)} (${names}) FROM STDIN ${options}`),
     );
-    let sourceFailure: unknown;
-    async function* source(): AsyncGenerator<Buffer> {
-      try {
-        for await (const chunk of lines) yield chunk;
-      } catch (error) {
-        // The COPY ends early and cleanly, and the caller never commits it.
-        sourceFailure = error;
+    // Not `pipeline`: destroying this stream waits for a reply, which a lost server never sends.
+    let failure: unknown;
+    let wake = (): void => {};
+    copy.on('error', (error) => {
+      failure ??= error;
+      wake();
+    });
+    const send = async (start: (done: () => void) => void): Promise<void> => {
+      if (!failure) {
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+          start(resolve);
+        });
       }
-    }
-    await pipeline(source(), copy).catch((error) => this.#fail(error));
-    if (sourceFailure) throw sourceFailure;
+      if (failure) this.#fail(failure);
+    };
+    for await (const chunk of lines) await send((done) => copy.write(chunk, done));
+    await send((done) => copy.end(done));
     return copy.rowCount;
   }
 

@@ -1,43 +1,34 @@
 // `npm start`: the whole flow on real data. With --kafka it runs on a broker and a registry.
-import { deepStrictEqual } from 'node:assert';
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { CLI, confirm, heading, say, Terminal } from './demo/terminal.js';
-import { readingsOf, SENSORS, seattleHours } from './seattle-data.js';
+import { tellStory } from './demo/story.js';
+import { CLI, heading, say, Terminal } from './demo/terminal.js';
 
 const ROOT = resolve(import.meta.dirname, '..');
+const TOPOLOGY = 'topology/seattle/lakeweir.yaml';
 const onKafka = process.argv.includes('--kafka');
 const folder = join(ROOT, '.lakeweir', onKafka ? 'demo-kafka' : 'demo');
 
 function play(topology: string): void {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, 'lakeweir.yaml'), topology);
   const terminal = new Terminal(folder);
-
-  heading("Three sensors report on their own: NOAA's hourly normals for Seattle");
-  for (const sensor of SENSORS) {
-    writeFileSync(join(folder, `${sensor}.jsonl`), readingsOf(sensor));
-    terminal.show(['write', 'weather', `${sensor}.jsonl`]);
-  }
-  terminal.show(['run', '--drain']);
-  terminal.show(['read', 'tuples.complete_hour'], 4);
-  const tuples = terminal
-    .rows(['read', 'tuples.complete_hour'])
-    .map(({ _id, date, ...readings }) => ({ date: String(date).slice(0, 19), ...readings }))
-    .sort((a, b) => a.date.localeCompare(b.date));
-  deepStrictEqual(tuples, seattleHours());
-  confirm(`The ${tuples.length.toLocaleString('en')} tuples equal the source's rows.`);
+  terminal.save('lakeweir.yaml', topology);
+  console.log(`Lakeweir on NOAA's weather data for Seattle, as ${TOPOLOGY} sets it up.`);
+  tellStory(terminal);
 }
 
-const topology = readFileSync(join(ROOT, 'topology/seattle/lakeweir.yaml'), 'utf8');
-if (onKafka) {
-  const { withKafka } = await import('./demo/with-kafka.js');
-  await withKafka(topology, play);
-  heading('Try next');
-  say('npm run kafka    # keeps a broker and a registry running for your own topology');
-} else {
-  play(topology);
-  heading('Try next');
-  say(`alias lakeweir="${CLI}"\ncd ${relative(ROOT, folder)}\nlakeweir status`);
-}
+const topology = readFileSync(join(ROOT, TOPOLOGY), 'utf8');
+if (onKafka) await (await import('./demo/with-kafka.js')).withKafka(topology, play);
+else play(topology);
+
+// The broker has stopped by now, and the lake needs none.
+const needingTheLog = `
+lakeweir populate daily    # loads again what the clear took
+lakeweir status`;
+heading('Try next');
+say(`alias lakeweir="${CLI}"
+cd "${relative(process.env.INIT_CWD ?? '.', folder)}"
+lakeweir query "SELECT weather, count(*) AS days FROM days GROUP BY weather"
+lakeweir view daily --filter "precipitation>45"${onKafka ? '' : needingTheLog}
+lakeweir init --help       # for a topology of your own; topology/ has three more examples`);

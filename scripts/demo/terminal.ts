@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { resolve } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { styleText } from 'node:util';
 
 export const CLI = resolve(import.meta.dirname, '../../dist/cli/main.js');
@@ -23,6 +24,12 @@ export class Terminal {
 
   constructor(folder: string) {
     this.#folder = folder;
+  }
+
+  /** Writes a file in the folder, and returns its name. */
+  save(name: string, content: string): string {
+    writeFileSync(join(this.#folder, name), content);
+    return name;
   }
 
   /** Shows the command and what it prints, or the first lines of that. */

@@ -15,3 +15,22 @@ monitors:
     table: weather
     watch: [pressure, temperature, wind]
     comment: All three sensors have reported.
+
+entities:
+  hours:
+    source: tuples.complete_hour
+  days:
+    comment: NOAA's daily observations, which arrive as a file for each year.
+    mode: intraday
+    key: [date]
+    columns:
+      date: date
+      precipitation: {type: double, check: precipitation >= 0}
+      temp_max: double
+      temp_min: double
+      wind: double
+      weather: string
+
+localTables:
+  daily:
+    source: days

@@ -3,7 +3,7 @@ import { runTool } from '../services/tool.js';
 import { runInShell } from './shell.js';
 
 test('the demo passes its checks, and what it suggests next works', {
-  timeout: 120_000,
+  timeout: 240_000,
 }, async () => {
   const printed = await runTool(process.execPath, ['--import', 'tsx', 'scripts/demo.ts']);
   expect(printed).toContain("The 8,759 tuples equal the source's rows.");

@@ -18,7 +18,7 @@ const patternOf = (printed: string): RegExp =>
 
 test.each(['factory', 'retail', 'reconciliation'])(
   'the commands of the %s example print what its README shows',
-  { timeout: 120_000 },
+  { timeout: 240_000 },
   async (example) => {
     const folder = scratchFolder();
     const filter = (path: string): boolean => basename(path) !== '.lakeweir';

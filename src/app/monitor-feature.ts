@@ -1,4 +1,5 @@
 import type { MonitorRules } from '../correlator/rules.js';
+import { LakeweirError } from '../diagnostics/errors.js';
 import type { Pipeline } from '../log/run-job.js';
 import { monitorStatuses, pendingLines } from '../monitor/committed-state.js';
 import { monitorsOn, rulesOf } from '../monitor/monitor-rules.js';
@@ -22,6 +23,17 @@ export function findMonitor(topology: Topology, name: string): [Table, MonitorRu
   return [table, rulesOf(monitor, table)];
 }
 
+async function checkPartitions(workspace: Workspace, { name }: Table): Promise<void> {
+  const { givenPartitions } = workspace.topology;
+  const writes = await (await workspace.topics()).ensure(`writes.${name}`);
+  if (givenPartitions === undefined || givenPartitions === writes.partitions) return;
+  throw new LakeweirError(
+    `The topology sets partitions: ${givenPartitions}, but ${writes.name} has ${writes.partitions}, and its waiting keys can't move. ` +
+      'Leave partitions out to keep the topic as it is. To change it, run a copy of the topology under a new name, ' +
+      'move producers and consumers over, and stop the old one once "lakeweir pending" shows nothing.',
+  );
+}
+
 export const monitorFeature: Feature = {
   async pipelines(workspace) {
     const topics = await workspace.topics();
@@ -30,6 +42,7 @@ export const monitorFeature: Feature = {
     const pipelinesOf = async ([table, monitors]: readonly [Table, MonitorRules[]]): Promise<
       Pipeline[]
     > => {
+      await checkPartitions(workspace, table);
       const sources = await SourcePipeline.create(topics, table, settings, {
         createsTopics: !workspace.topology.kafka,
       });

@@ -42,6 +42,7 @@ export const topologySchema = section({
 }).transform((topology) => ({
   ...topology,
   entities: withStreamColumns(topology),
+  givenPartitions: topology.partitions,
   // The embedded log has one worker, so more partitions would only lose the order among keys.
   partitions: topology.partitions ?? (topology.kafka ? KAFKA_PARTITIONS : 1),
 }));

@@ -197,6 +197,38 @@ test('a retried write is dropped once dedupeBy names it, also after a restart', 
   expect(await monitorFeature.status(workspace)).toMatchObject([{ duplicates: 2, pending: 0 }]);
 });
 
+test('a changed partition count is refused, with the steps to take', async () => {
+  const project = new Project({ ...PAIRS, partitions: 2 });
+  await drain(project.workspace());
+  project.setTopology({ ...PAIRS, partitions: 3 });
+  await expect(drain(project.workspace())).rejects.toThrow(
+    /partitions: 3, but .* has 2.*under a new name/,
+  );
+});
+
+test('with many keys waiting, bad records among the good change nothing else', async () => {
+  const workspace = new Project(PAIRS).workspace();
+  const keys = Array.from({ length: 20_000 }, (_, n) => n);
+  const oddOnes = [null, '{', { k: 'large', note: 'n'.repeat(5000), a: 0, b: 0 }];
+  await produce(
+    workspace,
+    'writes.t',
+    keys.map((n) => ({ value: { k: `k${n}`, a: n } })),
+  );
+  await produce(
+    workspace,
+    'writes.t',
+    keys.flatMap((n) => [
+      ...(n % 100 < 3 ? [{ value: oddOnes[n % 100]! }] : []),
+      { value: { k: `k${n}`, b: n } },
+    ]),
+  );
+  await drain(workspace);
+  const tuples = await rowsOf(workspace, 'tuples.m');
+  expect(tuples.filter(({ k, a, b }) => k === `k${a}` && a === b).length).toBe(20_000);
+  expect([tuples.length, (await rowsOf(workspace, 'dead-letters')).length]).toEqual([20_200, 400]);
+});
+
 test('status points out a queue that keeps growing', async () => {
   const workspace = new Project(PAIRS).workspace();
   await produce(

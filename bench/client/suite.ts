@@ -24,7 +24,7 @@ const CASES: Record<string, { count: number; target: number }> = {
   /** `write` and `room` for each, so every write has its own promise. */
   'write-each': { count: 2_000_000, target: 5 },
   /** Each write is durable before the next is made, which shows latency. */
-  'write-and-wait': { count: 5000, target: 1 },
+  'write-and-wait': { count: 10_000, target: 1 },
   /** `for await` over tuples, against `eachBatch` with `registry.decode`. */
   consume: { count: 2_000_000, target: 1 },
 };

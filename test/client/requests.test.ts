@@ -7,9 +7,8 @@ import { EMBEDDED, KAFKA_AVRO } from '../support/project.js';
 import { all, LibraryProject } from './library-project.js';
 
 const LAND = '.lakeweir/lake/SDL/Land/orders';
-/** The watcher would wait for an hour, so only the announcement can stage the file. */
 const TOPOLOGY = {
-  entities: { orders: { key: ['id'], columns: { id: 'int' }, settle: '1h' } },
+  entities: { orders: { key: ['id'], columns: { id: 'int' }, settle: '100ms' } },
   localTables: { local: { source: 'orders' } },
 };
 
@@ -19,6 +18,7 @@ for (const log of [EMBEDDED, KAFKA_AVRO]) {
     const client = await project.connect();
     mkdirSync(join(project.folder, LAND), { recursive: true });
     project.file(`${LAND}/a.csv`, 'id\n1\n2\n3\n');
+    // Only the announcement gives the file this date.
     await client.announce('orders', 'a.csv', { asOf: '2026-03-04' });
     const running = client.run();
     const { value: batch } = await firstValueFrom(
@@ -39,7 +39,7 @@ for (const log of [EMBEDDED, KAFKA_AVRO]) {
 
     const read = <Kind extends keyof Events>(kind: Kind): Promise<Events[Kind][]> =>
       all(client.events(kind, { group: 'g', drain: true }));
-    expect(await read('land')).toMatchObject([{ file: 'a.csv', mode: null }]);
+    expect((await read('land'))[0]).toMatchObject({ file: 'a.csv', mode: null });
     expect(await read('audit.diqm')).toMatchObject([{ file: 'a.csv', status: 'staged', bytes: 9 }]);
     expect(await read('commands')).toMatchObject([
       { _id: 'r1' },

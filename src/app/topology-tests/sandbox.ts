@@ -45,7 +45,8 @@ function isolated(topology: Topology): Topology {
     localTables: new Map(
       [...localTables].map(([name, table]) => [name, { ...table, database: undefined }]),
     ),
-    ...{ partitions: 1, commitInterval: 0, logRetention: never, snapshotInterval: never },
+    ...{ partitions: 1, givenPartitions: undefined },
+    ...{ commitInterval: 0, logRetention: never, snapshotInterval: never },
   };
 }
 

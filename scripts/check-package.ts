@@ -22,12 +22,17 @@ const TSCONFIG = {
   },
 };
 
+// Arguments narrow it to `tarball` or `git`.
+const CHOSEN = process.argv.slice(2);
+
 // What `npm run` exports describes the checkout, and must not reach the new projects.
 const env = Object.fromEntries(
   Object.entries(process.env).filter(
     ([name]) => !/^(npm_(package|lifecycle|config_local_prefix)|LAKEWEIR_)/.test(name),
   ),
 );
+// The install that npm runs inside a git dependency takes its settings from here too.
+env.npm_config_prefer_offline = 'true';
 env.PATH = env.PATH?.split(':')
   .filter((folder) => !folder.endsWith('node_modules/.bin'))
   .join(':');
@@ -94,12 +99,14 @@ await withTemporaryFolder('package', async (scratch) => {
     ['typescript', '@types/node'].map(async (name) => `${name}@${await versionOf(name)}`),
   );
   const sources = { tarball: await pack(scratch, clone), git: `git+${pathToFileURL(clone)}` };
+  for (const name of CHOSEN) assert(name in sources, `There is no check ${name}.`);
   for (const [name, source] of Object.entries(sources)) {
+    if (CHOSEN.length > 0 && !CHOSEN.includes(name)) continue;
     const startMs = Date.now();
     const project = join(scratch, name);
     await mkdir(project);
     await writeFile(join(project, 'package.json'), '{"private": true, "type": "module"}');
-    await run(project, 'npm', 'install', '--prefer-offline', '--no-audit', source, ...tools);
+    await run(project, 'npm', 'install', '--no-audit', source, ...tools);
     await checkCli(project);
     await checkLibrary(project, clone);
     console.log(

@@ -157,7 +157,7 @@ const delta =
 const smallFiles =
   (isBatchEach: boolean): Case =>
   async (bench) => {
-    const tenth = scaled(bench, 500);
+    const tenth = scaled(bench, isBatchEach ? 50 : 500);
     const all = join(bench.scratch, 'orders.csv');
     await writeCsv(bench.database, firstOrders(tenth * 200), all);
     const [header, ...lines] = (await readFile(all, 'utf8')).split(/(?<=\n)/);

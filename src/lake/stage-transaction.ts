@@ -39,6 +39,9 @@ const OPERATIONS: Record<CommitKind, [string, Record<string, string>]> = {
   sweep: ['VACUUM START', {}],
 };
 
+/** A column with more values than this soon gives up on a dictionary. */
+const PARQUET_OPTIONS = 'FORMAT parquet, DICTIONARY_SIZE_LIMIT 10000, WRITE_BLOOM_FILTER false';
+
 interface WrittenStats {
   count: bigint;
   column_statistics: { key: string; value: { key: string; value: string }[] }[];
@@ -74,12 +77,13 @@ export class StageTransaction {
   /**
    * Writes new rows, numbered in the SELECT's order, and resolves their count. The SELECT has the
    * entity's columns, `as_of_date`, `_file` and `_deleted`. A call that fails leaves nothing.
+   * `ordinal` may be an expression that is at least 1 and rises with the rows' order.
    */
-  write(select: string): Promise<number> {
+  write(select: string, ordinal = 'row_number() OVER ()'): Promise<number> {
     const stagedAt = sqlString(new Date(this.timeMs).toISOString());
     return this.rewrite(
       `SELECT *, TIMESTAMPTZ ${stagedAt} AS _staged_at,
-         ${this.#lastSeq()} + row_number() OVER () AS _seq FROM (${select})`,
+         ${this.#lastSeq()} + ${ordinal} AS _seq FROM (${select})`,
     );
   }
 
@@ -94,7 +98,7 @@ export class StageTransaction {
     const size = await storage.put(path, async (localPath) => {
       [stats] = await database.rows<WrittenStats>(
         `COPY (SELECT ${columns.join(', ')} FROM (${select}))
-         TO ${sqlWritePath(localPath)} (FORMAT parquet, RETURN_STATS)`,
+         TO ${sqlWritePath(localPath)} (${PARQUET_OPTIONS}, RETURN_STATS)`,
       );
     });
     const rows = Number(stats?.count ?? 0);

@@ -6,7 +6,7 @@ import type { StageTransaction } from '../lake/stage-transaction.js';
 import type { StageView } from '../lake/stage-view.js';
 import type { Mode } from '../topology/entity-schema.js';
 import type { Batch } from './batch-plan.js';
-import { DeltaProcessing } from './delta-processing.js';
+import { BatchTable } from './batch-table.js';
 import type { Digests } from './digests.js';
 import { metamodelVersion } from './fingerprints.js';
 import { type Hold, isForced, wouldEmpty } from './guards.js';
@@ -25,6 +25,12 @@ export interface Loaded {
 export const CHANGED = 'changed';
 
 export type LoadResult = Loaded | Hold | typeof CHANGED;
+
+/**
+ * DuckDB numbers a stream of rows on one thread, but fills a table and writes it out on all. That
+ * is quicker for a batch that is large, and still fits in memory.
+ */
+const TABLE_BYTES = { least: 8 * 2 ** 20, most: 512 * 2 ** 20 };
 
 async function areUntouched(folder: Land, files: readonly LandFile[]): Promise<boolean> {
   const now = await Promise.all(files.map((file) => folder.inspectAgain(file)));
@@ -94,19 +100,22 @@ export class BatchLoader {
   ): Promise<BatchReport> {
     const { entity, database, scratchFolder } = this.#session;
     this.#reader ??= await createReader(this.#session);
-    const write = (select: string): Promise<number> =>
-      transaction.write(`SELECT *, DATE ${sqlString(asOf)} AS as_of_date FROM (${select})`);
-    if (!entity.delta || (!appendedTo && files.length === 1)) {
-      return this.#reader.read([...files], scratchFolder, write);
+    const dated = (select: string): string =>
+      `SELECT *, DATE ${sqlString(asOf)} AS as_of_date FROM (${select})`;
+    const needsDelta = entity.delta && (appendedTo !== undefined || files.length > 1);
+    const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
+    if (!needsDelta && (bytes < TABLE_BYTES.least || bytes > TABLE_BYTES.most)) {
+      return this.#reader.read([...files], scratchFolder, (rows) => transaction.write(dated(rows)));
     }
-    const delta = new DeltaProcessing(database, entity);
-    await delta.start();
+    const table = new BatchTable(database, entity);
+    await table.start();
     try {
-      const report = await this.#reader.read([...files], scratchFolder, (rows) => delta.add(rows));
-      await write(await delta.changedRows((await appendedTo?.heldRows())?.sql));
+      const report = await this.#reader.read([...files], scratchFolder, (rows) => table.add(rows));
+      if (needsDelta) await table.dropUnchanged((await appendedTo?.heldRows())?.sql);
+      await transaction.write(dated(table.rows), '_position + 1');
       return report;
     } finally {
-      await delta.end();
+      await table.end();
     }
   }
 

@@ -1,5 +1,7 @@
-import { formsOf } from '../columns/type-forms.js';
-import type { DuckDb } from '../duckdb/duckdb.js';
+/**
+ * Which rows of a batch, the view `_incoming`, bring nothing new. Rows are compared by value:
+ * DuckDB's hash collides on strings that differ in two characters, which would lose a change.
+ */
 import { sqlName } from '../duckdb/sql-text.js';
 import { sameValues } from '../lake/row-sets.js';
 import type { StageShape } from '../lake/stage-shape.js';
@@ -57,50 +59,8 @@ function unchangedByValue({ columns }: StageShape, staged: string): string {
       QUALIFY row_number() OVER (PARTITION BY ${values}, _copy ORDER BY _position) > 1`;
 }
 
-/**
- * Holds a batch's rows and drops those that bring nothing new. Rows are compared by value: DuckDB's
- * hash collides on strings that differ in two characters, which would lose a change.
- */
-export class DeltaProcessing {
-  readonly #database: DuckDb;
-  readonly #shape: StageShape;
-
-  constructor(database: DuckDb, shape: StageShape) {
-    this.#database = database;
-    this.#shape = shape;
-  }
-
-  async start(): Promise<void> {
-    const columns = this.#shape.columns.map(
-      ({ type }, index) => `_${index} ${formsOf(type).duckdb}`,
-    );
-    await this.#database.run(
-      `CREATE OR REPLACE TEMP TABLE _batch (${columns.join(', ')}, _file VARCHAR, _deleted BOOLEAN);
-       CREATE OR REPLACE TEMP VIEW _incoming AS SELECT ${this.#named()}, rowid AS _position FROM _batch`,
-    );
-  }
-
-  /** Takes rows in order, with the entity's columns, `_file` and `_deleted`. A failure adds none. */
-  add(select: string): Promise<number> {
-    return this.#database.run(`INSERT INTO _batch ${select}`);
-  }
-
-  /** The rows, still in order, that are new or changed against a SELECT of staged rows, if any. */
-  async changedRows(staged = 'SELECT *, 0 AS _seq FROM _incoming WHERE false'): Promise<string> {
-    const unchanged = this.#shape.key.length > 0 ? unchangedByKey : unchangedByValue;
-    await this.#database.run(
-      `DELETE FROM _batch WHERE rowid IN (${unchanged(this.#shape, staged)})`,
-    );
-    return `SELECT ${this.#named()} FROM _batch`;
-  }
-
-  async end(): Promise<void> {
-    await this.#database.run('DROP TABLE IF EXISTS _batch');
-  }
-
-  /** The table's own columns are numbered, or one named `rowid` would hide the rows' order. */
-  #named(): string {
-    const columns = this.#shape.columns.map(({ name }, index) => `_${index} AS ${sqlName(name)}`);
-    return `${columns.join(', ')}, _file, _deleted`;
-  }
-}
+/** A SELECT of the positions of the unchanged rows, given one of the staged rows, if any count. */
+export const unchangedPositions = (
+  shape: StageShape,
+  staged = 'SELECT *, 0 AS _seq FROM _incoming WHERE false',
+): string => (shape.key.length > 0 ? unchangedByKey : unchangedByValue)(shape, staged);

@@ -106,3 +106,12 @@ test.each([[['id']], [[]]])(
     ]);
   },
 );
+
+test('a file that is read on several threads keeps its order', async () => {
+  const project = new LakeProject({ key: [] });
+  const rows = 400_000;
+  const lines = Array.from({ length: rows }, (_, line) => `${'x'.repeat(60)},${line}\n`);
+  await project.ingest({ 'a.csv': `sku,qty\n${lines.join('')}` });
+  const inOrder = 'FROM stock QUALIFY qty + 1 = row_number() OVER (ORDER BY _seq)';
+  expect(await project.query(`SELECT count(*) AS rows FROM (${inOrder})`)).toEqual([{ rows }]);
+});

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { LakeweirError } from '../diagnostics/errors.js';
+import { LakeweirError, messageOf } from '../diagnostics/errors.js';
 import { type DuckDb, withDuckDb } from '../duckdb/duckdb.js';
 import { CommitLog } from '../lake/commit-log.js';
 import { Stage } from '../lake/stage.js';
@@ -22,6 +22,16 @@ export interface Session extends Site {
 const LOCK_POLL_MS = 25;
 const LOCK_NOTICE_MS = 2000;
 
+/** Node, DuckDB and SQLite each say it in their own way, and none says what to do. */
+function explainFullDisk({ entity, dataFolder }: Site, cause: unknown): never {
+  if (!/no space left on device|disk is full/i.test(messageOf(cause))) throw cause;
+  throw new LakeweirError(
+    `Entity ${entity.name}: there is no space left on the disk of ${dataFolder}. ` +
+      'Nothing is lost. Free some space, and the next ingest or worker goes on from here.',
+    { cause },
+  );
+}
+
 /** Commits fence each other without this. The lock keeps two processes from moving one file. */
 export async function withEntityLock<Result>(
   site: Site,
@@ -30,7 +40,10 @@ export async function withEntityLock<Result>(
   const { entity, clock, logger, stop } = site;
   for (let waitedMs = 0; !stop?.aborted; waitedMs += LOCK_POLL_MS) {
     const release = await site.tryLock();
-    if (release) return work().finally(release);
+    if (release)
+      return work()
+        .catch((error) => explainFullDisk(site, error))
+        .finally(release);
     if (waitedMs === LOCK_NOTICE_MS) {
       logger.info({ entity: entity.name }, 'Waiting for another process to finish with the entity');
     }

@@ -102,7 +102,7 @@ describe('a file that changes', () => {
     expect(await project.rows()).toBe('');
   });
 
-  test('its owner during the commit leaves the staged bytes in Ingested and the new in Land', async () => {
+  test('by being replaced during the commit is archived as it was staged', async () => {
     const project = new LakeProject();
     project.drop({ 'a.csv': csv('A1') });
     await withFault(project, 'replace a.csv', ['ingest', 'stock']);

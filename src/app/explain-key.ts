@@ -90,6 +90,10 @@ export async function explainKey(
   const [plan] = found
     ? await planReplay(found.subject, { ...found.range, onlyPartition: partition })
     : [];
+  if (found && !plan)
+    throw new UsageError(
+      `The range holds nothing of partition ${partition}, where this key's writes are.`,
+    );
   const story = found && plan ? await keyStory(found.subject, plan, key.row, limit) : NO_STORY;
   const deadLetters = found ? await lettersOf(workspace, found.subject, key, limit) : [];
 

@@ -35,6 +35,8 @@ export interface ReplayResult {
   readonly ranges: readonly { partition: number; warmUpFrom: number; from: number; to: number }[];
   /** The replay took over state that was built under other rules, as a restarted worker would. */
   readonly carriesOver: boolean;
+  /** Offsets of the range that a diff leaves out, because no worker has committed them. */
+  readonly notCompared: number;
   readonly tally: Readonly<Tally>;
 }
 
@@ -76,7 +78,7 @@ async function prepare(
 ): Promise<{ replay?: Replay; result: ReplayResult }> {
   const tally = emptyTally();
   const found = await subjectOf(workspace, request);
-  if (!found) return { result: { ranges: [], carriesOver: false, tally } };
+  if (!found) return { result: { ranges: [], carriesOver: false, notCompared: 0, tally } };
   const { subject, range } = found;
   const { carryOver, only } = request;
   const partitions = await planReplay(subject, { ...range, carryOver, committedOnly });
@@ -90,6 +92,7 @@ async function prepare(
         to,
       })),
       carriesOver: partitions.some(({ carriesOver }) => carriesOver),
+      notCompared: partitions.reduce((sum, { uncommitted }) => sum + uncommitted, 0),
       tally,
     },
   };

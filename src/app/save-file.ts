@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { rename, rm, stat } from 'node:fs/promises';
+import { lstat, rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 
 /** Writes a file that has its name only once it is whole. */
 export async function saveFile(path: string, chunks: AsyncIterable<Buffer>): Promise<void> {
-  const existing = await stat(path).catch(() => undefined);
-  // A rename would replace a pipe or a device, such as /dev/null.
+  const existing = await lstat(path).catch(() => undefined);
+  // A rename would replace a link, a pipe or a device, such as /dev/stdout.
   if (existing && !existing.isFile()) return pipeline(chunks, createWriteStream(path));
   const draft = `${path}.${randomUUID().slice(0, 8)}.tmp`;
   try {

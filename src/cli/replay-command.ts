@@ -14,7 +14,11 @@ interface ReplayOptions extends Pick<ReplayRequest, 'from' | 'to' | 'carryOver' 
 
 export const FROM_HELP = 'a time, a time ago like 15m, offsets like 0:120,3:75, or earliest';
 
-function noteLimits({ carriesOver, tally }: ReplayResult): void {
+function noteLimits({ carriesOver, notCompared, tally }: ReplayResult): void {
+  if (notCompared > 0)
+    console.error(
+      `Did not compare the last ${counted(notCompared, 'offset')}, which no worker has committed yet.`,
+    );
   if (carriesOver)
     console.error(
       'The replay took over state built under other rules, as a restarted worker would.',

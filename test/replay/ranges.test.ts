@@ -198,10 +198,25 @@ describe('a diff', () => {
     const workspace = new Project(PAIRS).workspace(clock);
     await produce(workspace, 'writes.t', WRITES);
     await drain(workspace);
+    clock.leap(HOUR_MS);
     // No worker has seen this one, so the live run can't be compared on it.
     await produce(workspace, 'writes.t', [{ id: 'r', a: 1, b: 1 }]);
+    const diff = await diffReplay(workspace, { monitor: 'm', changed: changedTo(topology) });
+    expect(await rowsOf(diff.pages)).toEqual(expected);
+    expect(diff.notCompared).toBe(1);
+  });
+
+  test('expires no value whose partner no worker has seen yet', async () => {
+    const clock = new FastClock();
+    const workspace = new Project({ ...PAIRS, partitions: 2 }).workspace(clock);
+    await produce(workspace, 'writes.t', [{ id: 'p', a: 1 }]);
+    await drain(workspace);
+    for (const partition of [0, 1])
+      await produce(workspace, 'writes.t', [{ id: 'p', b: 1 }], partition);
     clock.leap(HOUR_MS);
-    expect(await differences(workspace, { changed: changedTo(topology) })).toEqual(expected);
+    expect(
+      await differences(workspace, { changed: changedTo(pairsWith({ lifetime: '30m' })) }),
+    ).toEqual([]);
   });
 
   test('finds live rows in a topic with another number of partitions', async () => {

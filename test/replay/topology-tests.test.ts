@@ -117,3 +117,31 @@ test.each([
     stderr: expect.stringContaining(message),
   });
 });
+
+test('files, writes and triggers meet through the joins', async () => {
+  const sources = [{ entity: 'shifts', map: { id: 'id', b: 'b' } }];
+  const project = new Project({
+    ...pairsWith({ lifetime: '5m' }, { sources }),
+    entities: {
+      shifts: { mode: 'intraday', columns: { id: 'string', b: 'int' } },
+      pairs: { source: 'tuples.m' },
+      lone: { source: 'expired.m' },
+    },
+    localTables: { local: { source: 'pairs', trigger: 'staged', database: 'sqlite:live.db' } },
+  });
+  project.file('shifts.csv', 'id,b\np,2\nq,3\n');
+  project.file(
+    'a.test.yaml',
+    `tests:
+  - name: chain
+    steps:
+      - {write: t, rows: [{id: p, a: 1}]}
+      - {ingest: shifts, files: [shifts.csv]}
+      - {expect: localTables.local, rows: [{id: p, a: 1, b: 2}]}
+      - wait: 1h
+      - {expect: entities.lone, rows: [{id: q, b: 3}]}
+`,
+  );
+  expect(await project.json('test')).toMatchObject([{ failures: [] }]);
+  expect(existsSync(join(project.folder, 'live.db'))).toBe(false);
+});

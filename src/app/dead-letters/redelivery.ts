@@ -56,7 +56,7 @@ export class Redelivery {
   async add(outbox: Outbox, letter: DeadLetter, corrected: Buffer | undefined): Promise<void> {
     if (letter.entity !== null)
       throw new BadDataError(
-        'it is a row of a file; put the corrected row in a new file and ingest that',
+        "it is an entity's row; put the corrected row in a new file and ingest that",
       );
     if (letter.topic === null) throw new BadDataError('it is a row that Lakeweir made, not input');
     const table = this.#fedTable(letter);

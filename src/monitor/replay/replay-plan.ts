@@ -2,6 +2,7 @@ import type { MonitorRules } from '../../correlator/rules.js';
 import { LakeweirError, UsageError } from '../../diagnostics/errors.js';
 import type { Topics } from '../../events/topics.js';
 import type { Bounds, Topic } from '../../log/event-log.js';
+import { peek } from '../../log/search-partition.js';
 import type { Table } from '../../topology/monitor-schema.js';
 import { jobNameOf } from '../monitor-rules.js';
 import { type Bound, formatOffsets } from './bound.js';
@@ -36,6 +37,8 @@ export interface PartitionReplay {
   readonly to: number;
   /** How far the live run has committed. */
   readonly liveOffset: number;
+  /** How many offsets of the range `committedOnly` has left out. */
+  readonly uncommitted: number;
   /** The state at `warmUpFrom`. Without it the monitor starts empty. */
   readonly readState?: (() => Promise<Buffer>) | undefined;
   /** That state was built under other rules. */
@@ -103,18 +106,26 @@ function refusal({ writes, nowMs }: Subject, cut: History, all: readonly History
   );
 }
 
-function closingTime({ nowMs }: Subject, { to }: Range): number | undefined {
-  if (!to) return nowMs;
-  return to.kind === 'time' ? Math.min(to.timeMs - 1, nowMs) : undefined;
+/** The time up to which a partition is known to have had no write but those of the range. */
+async function closingTime(
+  { topics, writes, nowMs }: Subject,
+  bound: Bound | undefined,
+  { partition, stable }: History,
+  to: number,
+): Promise<number> {
+  const rest = { partition, start: to, end: stable };
+  const nextMs = (await peek(topics.log, writes, rest, ({ timeMs }) => timeMs)) ?? nowMs;
+  return bound?.kind === 'time' ? Math.min(bound.timeMs - 1, nextMs) : nextMs;
 }
 
 /** Chooses where a partition's state comes from. */
 async function warmUp(
   subject: Subject,
   range: Range,
-  { shelf, start, earliestSnapshot }: History,
-  from: number,
-): Promise<Omit<PartitionReplay, 'partition' | 'from' | 'to' | 'liveOffset'>> {
+  history: History,
+  { from, to }: Pick<PartitionReplay, 'from' | 'to'>,
+): Promise<Pick<PartitionReplay, 'warmUpFrom' | 'readState' | 'carriesOver' | 'closingTimeMs'>> {
+  const { shelf, start, earliestSnapshot } = history;
   const { topics, table, monitor, writes } = subject;
   const own = rulesInForce(topics, table, [monitor]);
   const live = (await shelf?.latest())?.rules;
@@ -135,7 +146,7 @@ async function warmUp(
     warmUpFrom: snapshot?.offset ?? start,
     readState: snapshot && (() => shelf!.read(snapshot)),
     carriesOver: snapshot !== undefined && !isOwn(snapshot),
-    closingTimeMs: livesShorter ? closingTime(subject, range) : undefined,
+    closingTimeMs: livesShorter ? await closingTime(subject, range.to, history, to) : undefined,
   };
 }
 
@@ -169,12 +180,14 @@ export async function planReplay(subject: Subject, range: Range): Promise<Partit
     const isChosen = (range.onlyPartition ?? partition) === partition;
     if (from === undefined || wantedTo === undefined || !isChosen) return [];
     const liveOffset = progress[partition] ?? 0;
-    const to = Math.min(wantedTo, stable, range.committedOnly ? liveOffset : stable);
-    const isCut = from < to && from < earliest;
+    const end = Math.min(wantedTo, stable);
+    const isCut = from < end && from < earliest;
     if (isCut || (await startsInRemoved(subject, history, range.from, from)))
       throw refusal(subject, history, histories);
-    if (from > to || from < earliest) return [];
-    return [{ partition, from, to, liveOffset, ...(await warmUp(subject, range, history, from)) }];
+    if (from > end || from < earliest) return [];
+    const to = range.committedOnly ? Math.max(from, Math.min(end, liveOffset)) : end;
+    const place = { partition, from, to, liveOffset, uncommitted: end - to };
+    return [{ ...place, ...(await warmUp(subject, range, history, place)) }];
   };
   return (await Promise.all(histories.map(plan))).flat();
 }

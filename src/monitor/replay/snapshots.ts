@@ -132,7 +132,13 @@ export class SnapshotShelf {
 
   #search(isBefore: (snapshot: Snapshot) => boolean): Promise<Boundary<Snapshot>> {
     const read = (record: RecordCursor): Snapshot => {
-      const { version, page, pages, ...head } = JSON.parse(String(record.key()));
+      const key = String(record.key());
+      if (!key.startsWith('{"version":')) {
+        throw new LakeweirError(
+          `${this.#topic.name} holds a record that is no snapshot. Only workers may write there. Delete the topic, and they make it anew.`,
+        );
+      }
+      const { version, page, pages, ...head } = JSON.parse(key);
       if (version !== FORMAT_VERSION) throw newerFormat(this.#topic.name);
       const start = record.offset - page;
       return { ...head, position: record.offset, start, end: start + pages };

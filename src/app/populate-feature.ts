@@ -1,5 +1,4 @@
 import { LakeweirError } from '../diagnostics/errors.js';
-import { checkWhere } from '../populate/check-where.js';
 import { withSource } from '../populate/site.js';
 import { type LocalTableStatus, statusOf } from '../populate/status.js';
 import type { Feature } from './feature.js';
@@ -16,9 +15,7 @@ export async function localTableStatus(
 export const populateFeature: Feature = {
   async validate(workspace) {
     for (const { name, where } of workspace.topology.localTables.values()) {
-      if (where === undefined) continue;
-      const site = siteOf(workspace, name);
-      await withSource(site, (_, duckDb) => checkWhere(duckDb, site.table, site.source));
+      if (where !== undefined) await withSource(siteOf(workspace, name), async () => {});
     }
   },
 

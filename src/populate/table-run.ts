@@ -79,9 +79,13 @@ export class TableRun {
       if (stored && !rebuilds) checkUnchanged(stored.definition, table);
       run = await this.#write(store, stored);
       this.#signal.throwIfAborted();
-      this.#mayBeCommitted = true;
     }
-    await store.target.run('COMMIT');
+    await store.target.run('COMMIT').catch((error) => {
+      // A database that answers with an error has rolled back. One that is away may have committed.
+      this.#mayBeCommitted = error instanceof OutageError;
+      throw error;
+    });
+    this.#mayBeCommitted = true;
     await this.#publishCompleted(store);
     return run;
   }

@@ -90,6 +90,14 @@ export interface ShopSettings {
   readonly topology?: object;
 }
 
+export function viewedRows(workspace: Workspace, query: ViewQuery = {}): Promise<TextRow[]> {
+  return viewLocalTable(workspace, 'shelf', query, async (view) => {
+    const rows: TextRow[] = [];
+    for await (const page of view.pages()) rows.push(...page);
+    return rows;
+  });
+}
+
 /** The entity `stock` and its local table `shelf`, with a clock that moves only when told. */
 export class Shop {
   readonly project = new Project();
@@ -200,11 +208,7 @@ export class Shop {
   }
 
   view(query: ViewQuery = {}): Promise<TextRow[]> {
-    return viewLocalTable(this.workspace, 'shelf', query, async (view) => {
-      const rows: TextRow[] = [];
-      for await (const page of view.pages()) rows.push(...page);
-      return rows;
-    });
+    return viewedRows(this.workspace, query);
   }
 
   stock(): Promise<unknown[][]> {

@@ -250,6 +250,16 @@ describe.each(TARGETS)('$target', (target) => {
     expect(await shop.stock()).toEqual([['first', 70_000]]);
   });
 
+  test('a where that fails on a row is named, and changes nothing', async () => {
+    const shop = await Shop.open(target, { table: { where: 'sku::INTEGER > 0' } });
+    await shop.stageRows('append', [
+      ['1', 1],
+      ['a', 2],
+    ]);
+    await expect(shop.populate()).rejects.toThrow(/shelf, reading stock: .*'a'.*\nCheck its where/);
+    expect(await shop.view()).toEqual([]);
+  });
+
   test('refuses records in a newer format', async () => {
     const shop = await Shop.open(target);
     await shop.populate();

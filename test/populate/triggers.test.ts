@@ -1,10 +1,11 @@
 import { expect, test, vi } from 'vitest';
+import { ingest, revert } from '../../src/app/land-operations.js';
 import { runWorker } from '../../src/app/worker.js';
 import { Project } from '../support/project.js';
-import { Shop, SQLITE, STOCK } from './shop.js';
+import { Shop, SQLITE, STOCK, viewedRows } from './shop.js';
 
-const drain = (shop: Shop): Promise<void> =>
-  runWorker(shop.workspace, { stop: new AbortController().signal, drain: true });
+const drain = ({ workspace }: Pick<Shop, 'workspace'>): Promise<void> =>
+  runWorker(workspace, { stop: new AbortController().signal, drain: true });
 
 test('a manual table waits to be asked', async () => {
   const shop = await Shop.open(SQLITE);
@@ -69,29 +70,28 @@ test('allStaged waits for one date in every entity, and copies up to that date',
     entities: { stock: STOCK, prices: STOCK },
     localTables: { shelf: { source: 'stock', trigger } },
   });
-  let files = 0;
-  const ingest = (entity: string, day: number, qty: number): Promise<string> =>
-    project.ok([
-      'ingest',
-      entity,
-      project.file(`f${++files}_2026-03-0${day}.csv`, `sku,qty\na,${qty}\n`),
-    ]);
-  const shelf = async (): Promise<unknown[]> => {
-    await project.ok(['run', '--drain']);
-    return (await project.json('view', 'shelf')).map(({ qty }) => qty);
+  const workspace = project.workspace();
+  let count = 0;
+  const land = (entity: string, day: number, qty: number): Promise<void> => {
+    const files = [project.file(`f${++count}_2026-03-0${day}.csv`, `sku,qty\na,${qty}\n`)];
+    return ingest(workspace, entity, { files }, () => {});
   };
-  await ingest('prices', 3, 0);
-  await ingest('stock', 4, 40);
-  await ingest('stock', 5, 50);
+  const shelf = async (): Promise<unknown[]> => {
+    await drain({ workspace });
+    return (await viewedRows(workspace)).map(([, qty]) => Number(qty));
+  };
+  await land('prices', 3, 0);
+  await land('stock', 4, 40);
+  await land('stock', 5, 50);
   expect(await shelf()).toEqual([]);
-  await ingest('prices', 4, 0);
+  await land('prices', 4, 0);
   expect(await shelf()).toEqual([40]);
 
-  await ingest('prices', 5, 0);
-  await project.ok(['revert', 'prices', '--batch', '3']);
+  await land('prices', 5, 0);
+  await revert(workspace, 'prices', 3);
   expect(await shelf()).toEqual([40]);
-  await ingest('prices', 5, 1);
+  await land('prices', 5, 1);
   expect(await shelf()).toEqual([50]);
-  await ingest('stock', 5, 51);
+  await land('stock', 5, 51);
   expect(await shelf()).toEqual([51]);
 });

@@ -16,6 +16,8 @@ export interface NewRows {
   readonly merges: boolean;
   /** Their `_inserted_at`, where all have the same. */
   readonly stamp?: string;
+  /** They are known to come in the order of their key. */
+  readonly inKeyOrder?: boolean;
   /** There are no more than this. */
   readonly atMost: number;
 }

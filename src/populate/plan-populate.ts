@@ -1,10 +1,10 @@
 import { LakeweirError } from '../diagnostics/errors.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
-import { sqlString } from '../duckdb/sql-text.js';
+import { sqlName, sqlString } from '../duckdb/sql-text.js';
 import { StageGapError } from '../lake/stage-errors.js';
 import type { StageView } from '../lake/stage-view.js';
 import { type Change, mergedRows, type NewRows, tableRows } from './change.js';
-import { type LocalTable, rebuildAdvice } from './local-table.js';
+import { keyColumnsOf, type LocalTable, rebuildAdvice } from './local-table.js';
 import type { Layer } from './run-record.js';
 import { storedTime } from './stored-text.js';
 
@@ -20,6 +20,14 @@ export interface PopulatePlanning {
 async function lowestSeq(duckDb: DuckDb, select: string): Promise<number | undefined> {
   const [row] = await duckDb.rows(`SELECT min(_seq) AS seq FROM (${select})`);
   return row!.seq === null ? undefined : Number(row!.seq);
+}
+
+/** For a key of one column. It stops at the first row that is out of order. */
+async function keyRises({ table, duckDb }: PopulatePlanning, select: string): Promise<boolean> {
+  if (table.key.length !== 1) return false;
+  const key = sqlName(keyColumnsOf(table)[0]!.from);
+  const falls = `SELECT 1 FROM (${select}) QUALIFY ${key} <= lag(${key}) OVER () LIMIT 1`;
+  return (await duckDb.rows(falls)).length === 0;
 }
 
 async function plan(planning: PopulatePlanning): Promise<Change> {
@@ -60,12 +68,17 @@ async function plan(planning: PopulatePlanning): Promise<Change> {
   }
 
   const replaced = changes.replaced || !top;
-  const atMost = replaced ? await (await view.heldRows()).count() : upTo - priorSeq;
-  return {
-    removal: replaced ? 'all' : undefined,
-    rows: newRows((await changes.current()).sql, !replaced && table.key.length > 0, atMost),
-    top: { ...layer, fromSeq: priorSeq, replaced },
-  };
+  const newTop = { ...layer, fromSeq: priorSeq, replaced };
+  if (!replaced) {
+    const { sql } = await changes.current();
+    return { rows: newRows(sql, table.key.length > 0, upTo - priorSeq), top: newTop };
+  }
+  const held = await view.heldRows();
+  // Keys that rise can't repeat, which saves the search for each one's latest row.
+  const inKeyOrder = await keyRises(planning, held.sql);
+  const { sql } = inKeyOrder ? held : await view.currentRows();
+  const rows = { ...newRows(sql, false, await held.count()), inKeyOrder };
+  return { removal: 'all', rows, top: newTop };
 }
 
 /** What brings a table up to date with its source. A gap is refused, never skipped. */

@@ -6,7 +6,13 @@ import type { DuckDb } from '../duckdb/duckdb.js';
 import { sqlName } from '../duckdb/sql-text.js';
 import type { Change, NewRows, RowsAbove } from './change.js';
 import { countLines, exportedLines } from './exported-lines.js';
-import { addedColumns, columnsOf, INSERTED_AT, type LocalTable } from './local-table.js';
+import {
+  addedColumns,
+  columnsOf,
+  INSERTED_AT,
+  keyColumnsOf,
+  type LocalTable,
+} from './local-table.js';
 import type { StoredTable } from './table-store.js';
 import type { Target } from './target.js';
 
@@ -56,12 +62,14 @@ export class TableWriter {
   readonly #table: LocalTable;
   readonly #target: Target;
   readonly #name: string;
+  readonly #isClustered: boolean;
 
   constructor(writing: Writing) {
     this.#writing = writing;
     this.#table = writing.table;
     this.#target = writing.target;
     this.#name = sqlName(writing.table.name);
+    this.#isClustered = writing.target.dialect.clustersBy(keyColumnsOf(writing.table));
   }
 
   /** Resolves the number of rows that went. */
@@ -80,10 +88,16 @@ export class TableWriter {
     }
     const removed = stored ? await this.#remove(removal, mark) : 0;
     if (rows?.merges) return { mark, ...(await this.#merge(rows)) };
-    const inserted = rows ? await this.#load(name, columnsOf(this.#table), rows) : 0;
+    const inserted = rows ? await this.#load(name, columnsOf(this.#table), this.#ordered(rows)) : 0;
     // An index is built several times faster from all the rows than row by row.
-    if (key.length > 0) await this.#target.indexKey(name, key, mark);
+    if (key.length > 0 && !this.#isClustered) await this.#target.indexKey(name, key, mark);
     return { mark, inserted, removed };
+  }
+
+  /** Out of order, each row would go to another page of a clustered table. */
+  #ordered(rows: NewRows): NewRows {
+    if (!this.#isClustered || rows.inKeyOrder) return rows;
+    return { ...rows, select: `FROM (${rows.select}) ORDER BY ${this.#table.key.map(sqlName)}` };
   }
 
   #definition({ name, type }: Column): string {
@@ -93,8 +107,11 @@ export class TableWriter {
   async #create(): Promise<string> {
     const mark = randomBytes(8).toString('hex');
     const definitions = columnsOf(this.#table).map((column) => {
-      const isRequired = column === INSERTED_AT || this.#table.key.includes(column.name);
-      return `${this.#definition(column)}${isRequired ? ' NOT NULL' : ''}`;
+      const isKey = this.#table.key.includes(column.name);
+      const required = isKey || column === INSERTED_AT ? ' NOT NULL' : '';
+      return (
+        this.#definition(column) + required + (isKey && this.#isClustered ? ' PRIMARY KEY' : '')
+      );
     });
     await this.#target.create(this.#table.name, definitions, mark);
     return mark;
@@ -132,7 +149,9 @@ export class TableWriter {
 
   async #load(table: string, columns: readonly Column[], rows: NewRows): Promise<number> {
     const { duckDb, exportPath: path, progress, signal } = this.#writing;
-    const { holdsNul } = this.#target.dialect;
+    const { holdsNul, takesStamp } = this.#target.dialect;
+    const stamp = takesStamp ? rows.stamp : undefined;
+    const fields = stamp === undefined ? columns : columns.slice(0, -1);
     const refuseNul = (): Promise<never> => this.#refuseNul(rows);
     progress.total = rows.atMost;
     const onCounted = (count: number): void => {
@@ -141,7 +160,12 @@ export class TableWriter {
     async function* lines(): AsyncGenerator<Buffer> {
       let hasNul = false;
       const { select } = rows;
-      for await (const chunk of exportedLines(duckDb, { select, columns, path, onCounted })) {
+      for await (const chunk of exportedLines(duckDb, {
+        select,
+        columns: fields,
+        path,
+        onCounted,
+      })) {
         signal.throwIfAborted();
         hasNul = !holdsNul && chunk.includes(0);
         if (hasNul) break;
@@ -150,7 +174,7 @@ export class TableWriter {
       }
       if (hasNul) await refuseNul();
     }
-    const loaded = await this.#target.load({ table, columns, lines: lines(), stamp: rows.stamp });
+    const loaded = await this.#target.load({ table, columns, lines: lines(), stamp });
     if (loaded === progress.total) return loaded;
     throw new LakeweirError(
       `Local table ${this.#table.name}: ${this.#target.place} took ${loaded} of ${progress.total} ` +

@@ -11,7 +11,7 @@ export interface Load {
   readonly columns: readonly Column[];
   /** Whole lines in the form of `exportedLines`. Each buffer is the target's to keep. */
   readonly lines: AsyncIterable<Buffer>;
-  /** The last column's value, where it is the same in every row. */
+  /** If the dialect `takesStamp`: the last column's value in every row. The lines then lack it. */
   readonly stamp?: string | undefined;
 }
 
@@ -27,6 +27,9 @@ export interface Dialect {
   readonly rowId: string;
   /** Whether text may hold the character NUL. */
   readonly holdsNul: boolean;
+  readonly takesStamp: boolean;
+  /** Whether rows can be stored in this key's order, so that it needs no index of its own. */
+  clustersBy(key: readonly Column[]): boolean;
 }
 
 /**

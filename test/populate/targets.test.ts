@@ -260,6 +260,36 @@ describe.each(TARGETS)('$target', (target) => {
     expect(await shop.view()).toEqual([]);
   });
 
+  test('a whole-number key stays unique, in whatever order its rows come', async () => {
+    const shop = await Shop.open(target, { entity: { ...STOCK, key: ['qty'] } });
+    await shop.stageRows('append', [
+      ['a', 1],
+      ['b', 2],
+      ['x', -3],
+    ]);
+    const { lastInsertedAt } = await shop.populate();
+    await shop.stageRows('overwrite', [
+      ['c', 9],
+      ['d', 0],
+      ['e', 9],
+    ]);
+    await shop.populate();
+    await shop.stageRows('append', [['f', 0]]);
+    await shop.populate();
+    expect(await shop.stock()).toEqual([
+      ['e', 9],
+      ['f', 0],
+    ]);
+    await shop.clear(lastInsertedAt);
+    expect(await shop.stock()).toEqual([
+      ['a', 1],
+      ['b', 2],
+    ]);
+    await expect(shop.database.sql('INSERT INTO shelf SELECT * FROM shelf')).rejects.toThrow(
+      /unique/i,
+    );
+  });
+
   test('refuses records in a newer format', async () => {
     const shop = await Shop.open(target);
     await shop.populate();

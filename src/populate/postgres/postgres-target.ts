@@ -22,6 +22,8 @@ const DIALECT: Dialect = {
   contains: (textSql, partSql) => `strpos(${textSql}, ${partSql}) > 0`,
   rowId: 'ctid',
   holdsNul: false,
+  takesStamp: false,
+  clustersBy: () => false,
 };
 
 export class PostgresTarget implements Target {

@@ -43,7 +43,6 @@ const unescaped = (field: string): string => field.replace(/\\./g, (pair) => UNE
 /** Inserts exported lines, many rows a statement. */
 export class LineInserter {
   readonly #readings: number[];
-  readonly #skippedLength: number;
   readonly #rowsPerStatement: number;
   readonly #one: Statement<Value[]>;
   readonly #many: Statement<Value[]>;
@@ -51,7 +50,6 @@ export class LineInserter {
   constructor(database: Database, { table, columns, stamp }: Omit<Load, 'lines'>) {
     const bound = stamp === undefined ? columns : columns.slice(0, -1);
     this.#readings = bound.map(({ type }) => readingOf(type));
-    this.#skippedLength = stamp === undefined ? 0 : stamp.length + 1;
     this.#rowsPerStatement = Math.ceil(VALUES_PER_STATEMENT / bound.length);
     const row = `(${columns.map((_, at) => (at < bound.length ? '?' : sqlString(stamp!)))})`;
     const names = columns.map(({ name }) => sqlName(name));
@@ -65,14 +63,13 @@ export class LineInserter {
   insert(text: string): number {
     const readings = this.#readings;
     const width = readings.length;
-    const lineEndColumn = this.#skippedLength === 0 ? width - 1 : -1;
     const values = new Array<Value>(width * this.#rowsPerStatement).fill(null);
     const hasEscapes = /\\[^N]/.test(text);
     let filled = 0;
     let rows = 0;
-    for (let start = 0; start < text.length; start += this.#skippedLength, rows++) {
+    for (let start = 0; start < text.length; rows++) {
       for (let column = 0; column < width; column++) {
-        const end = text.indexOf(column === lineEndColumn ? '\n' : '\t', start);
+        const end = text.indexOf(column === width - 1 ? '\n' : '\t', start);
         if (end < 0) throw new Error('An exported line has too few fields.');
         let value: Value;
         if (text.charCodeAt(start) === BACKSLASH && text[start + 1] === 'N') value = null;

@@ -23,6 +23,8 @@ const DIALECT: Dialect = {
   contains: (textSql, partSql) => `instr(${textSql}, ${partSql}) > 0`,
   rowId: '_rowid_',
   holdsNul: true,
+  takesStamp: true,
+  clustersBy: (key) => key.length === 1 && ['int', 'long'].includes(key[0]!.type.kind),
 };
 
 const indexName = (mark: string): string => sqlName(`_lakeweir_key_${mark}`);

@@ -61,7 +61,9 @@ describe.each(TARGETS)('$target', (target) => {
         fc.string({ unit: 'grapheme', maxLength: 1 }),
       ),
     });
-    const row = fc.tuple(fc.double(), fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), text);
+    const short = fc.tuple(fc.integer(), fc.nat(12)).map(([digits, at]) => Number(`${digits}e-${at}`));
+    const double = fc.oneof(fc.double(), short);
+    const row = fc.tuple(double, fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), text);
     const rows = fc
       .sample(row, { seed: 4, numRuns: 2000 })
       .map((each, id) => [id, ...each].map(String));

@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
@@ -82,8 +83,9 @@ export class Connection {
   insert(lines: Uint8Array): number {
     // After some errors SQLite rolls back, and the lines that were already sent must not commit.
     if (!this.#database.inTransaction) throw new Error('The transaction has ended.');
-    const text = Buffer.from(lines.buffer, lines.byteOffset, lines.length).toString();
-    return this.#inserter!.insert(text);
+    const bytes = Buffer.from(lines.buffer, lines.byteOffset, lines.length);
+    // ASCII needs only a copy.
+    return this.#inserter!.insert(bytes.toString(isAscii(bytes) ? 'latin1' : 'utf8'));
   }
 
   close(): void {

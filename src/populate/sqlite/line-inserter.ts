@@ -11,7 +11,9 @@ const VALUES_PER_STATEMENT = 256;
 const MAX_DOUBLE_DIGITS = 15;
 const BACKSLASH = 0x5c;
 const MINUS = 0x2d;
+const POINT = 0x2e;
 const ZERO = 0x30;
+const NINE = 0x39;
 const UNESCAPED: Record<string, string> = { '\\\\': '\\', '\\t': '\t', '\\n': '\n', '\\r': '\r' };
 
 const TEXT = 0;
@@ -38,6 +40,21 @@ function realOf(field: string): Value {
   return field === 'inf' ? Infinity : field === '-inf' ? -Infinity : 'NaN';
 }
 
+/** A short plain number is a quotient of two exact doubles, which division rounds as parsing does. */
+function realAt(text: string, start: number, end: number): Value {
+  if (end - start > MAX_DOUBLE_DIGITS) return realOf(text.slice(start, end));
+  const isNegative = text.charCodeAt(start) === MINUS;
+  let digits = 0;
+  let divisor = 0;
+  for (let at = isNegative ? start + 1 : start; at < end; at++) {
+    const code = text.charCodeAt(at);
+    if (code > NINE) return realOf(text.slice(start, end));
+    if (code !== POINT) digits = digits * 10 + (code - ZERO);
+    divisor = code === POINT ? 1 : divisor * 10;
+  }
+  return (isNegative ? -digits : digits) / (divisor || 1);
+}
+
 const unescaped = (field: string): string => field.replace(/\\./g, (pair) => UNESCAPED[pair]!);
 
 /** Inserts exported lines, many rows a statement. */
@@ -53,8 +70,11 @@ export class LineInserter {
     this.#rowsPerStatement = Math.ceil(VALUES_PER_STATEMENT / bound.length);
     const row = `(${columns.map((_, at) => (at < bound.length ? '?' : sqlString(stamp!)))})`;
     const names = columns.map(({ name }) => sqlName(name));
+    // OR FAIL spares each statement a journal of its own. The whole run is undone after an error.
     const insert = (rows: number): Statement<Value[]> =>
-      database.prepare(`INSERT INTO ${sqlName(table)} (${names}) VALUES ${Array(rows).fill(row)}`);
+      database.prepare(
+        `INSERT OR FAIL INTO ${sqlName(table)} (${names}) VALUES ${Array(rows).fill(row)}`,
+      );
     this.#one = insert(1);
     this.#many = insert(this.#rowsPerStatement);
   }
@@ -64,7 +84,7 @@ export class LineInserter {
     const readings = this.#readings;
     const width = readings.length;
     const values = new Array<Value>(width * this.#rowsPerStatement).fill(null);
-    const hasEscapes = /\\[^N]/.test(text);
+    const hasEscapes = text.includes('\\') && /\\[^N]/.test(text);
     let filled = 0;
     let rows = 0;
     for (let start = 0; start < text.length; rows++) {
@@ -74,7 +94,7 @@ export class LineInserter {
         let value: Value;
         if (text.charCodeAt(start) === BACKSLASH && text[start + 1] === 'N') value = null;
         else if (readings[column] === INTEGER) value = integerAt(text, start, end);
-        else if (readings[column] === REAL) value = realOf(text.slice(start, end));
+        else if (readings[column] === REAL) value = realAt(text, start, end);
         else value = hasEscapes ? unescaped(text.slice(start, end)) : text.slice(start, end);
         values[filled++] = value;
         start = end + 1;

@@ -23,13 +23,13 @@ async function needsOf(workspace: Workspace): Promise<ClusterNeeds> {
   const read = new Set([...inputsOf(uses), ...readBack]);
   const expiring = new Set(inputsOf(uses.filter(({ expires }) => expires)));
   return clusterNeeds(
-    workspace.topology.name,
+    uses.some(({ publishes }) => publishes) ? workspace.topology.name : undefined,
     specs.map((spec) => ({
       ...spec,
       isRead: read.has(spec.name),
       expires: expiring.has(spec.name),
     })),
-    uses.flatMap(({ job, input, sources }) => {
+    uses.flatMap(({ job, input, sources, isCommand = false }) => {
       if (!job) return [];
       const spec = input ? topics.specOf(input) : undefined;
       const isShared = input !== undefined || sources !== undefined;
@@ -38,6 +38,7 @@ async function needsOf(workspace: Workspace): Promise<ClusterNeeds> {
         partitions: spec?.partitions ?? 1,
         input: spec?.name,
         isShared,
+        isCommand,
       };
     }),
     [...read].filter((name) => !specs.some((spec) => spec.name === name)),
@@ -91,7 +92,9 @@ export async function listAcls(workspace: Workspace): Promise<object[]> {
     operations: operations.join(' '),
   });
   return [
-    ...topics.map(({ name, operations }) => acl('topic', name, 'literal', operations)),
+    ...topics
+      .filter(({ operations }) => operations.length > 0)
+      .map(({ name, operations }) => acl('topic', name, 'literal', operations)),
     ...groups.map((name) => acl('group', name, 'literal', ['Read'])),
     ...transactionalIds.map((name) => acl('transactional-id', name, 'prefixed', ['Write'])),
   ];

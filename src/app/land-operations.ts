@@ -78,11 +78,18 @@ export const exportEntity = (
 export const openLakeDatabase = ({ topology, dataFolder }: Workspace): Promise<DuckDb> =>
   DuckDb.open({ timezone: topology.timezone.name, spillFolder: join(dataFolder, 'tmp') });
 
+/** An entity in a bucket is downloaded to be queried, so those that the SQL doesn't name are left out. */
+function sitesToQuery(workspace: Workspace, sql: string): Site[] {
+  const sites = [...sitesOf(workspace).values()];
+  const named = sites.filter(({ entity }) => sql.toLowerCase().includes(entity.name.toLowerCase()));
+  return workspace.topology.lake && named.length > 0 ? named : sites;
+}
+
 /** The result of one SELECT on the lake, as JSON Lines. */
 export async function* query(workspace: Workspace, sql: string): AsyncGenerator<Buffer> {
   const database = await openLakeDatabase(workspace);
   try {
-    yield* queryLake(database, [...sitesOf(workspace).values()], sql);
+    yield* queryLake(database, sitesToQuery(workspace, sql), sql);
   } finally {
     database.close();
   }

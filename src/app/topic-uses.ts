@@ -6,6 +6,7 @@ import { sourceJobNameOf } from '../monitor/sources/source-pipeline.js';
 import { entityFeeds } from '../topology/flows.js';
 import { topicSourcesOf } from '../topology/source-schema.js';
 import type { Topology } from '../topology/topology-schema.js';
+import { RESUBMISSIONS } from './dead-letters/resubmitted.js';
 
 /** A job, with the topics that it reads and writes. Names lack the topology's prefix. */
 export interface Use {
@@ -19,6 +20,10 @@ export interface Use {
   readonly outputs: readonly string[];
   /** The outputs that it reads too. */
   readonly readsBack?: readonly string[];
+  /** It also publishes outside its job's transactions. */
+  readonly publishes?: boolean;
+  /** Only a command runs the job, so a worker needs no ACL for it. */
+  readonly isCommand?: boolean;
 }
 
 function* tableUses(topology: Topology): Generator<Use> {
@@ -41,14 +46,15 @@ function* tableUses(topology: Topology): Generator<Use> {
 
 function* landUses({ entities }: Topology): Generator<Use> {
   const fedByFiles = [...entities.values()].filter(({ source }) => source === undefined);
-  if (fedByFiles.length > 0) yield { job: 'land', input: 'land', outputs: ['dead-letters'] };
+  if (fedByFiles.length > 0)
+    yield { job: 'land', input: 'land', outputs: ['dead-letters'], publishes: true };
   for (const { name } of fedByFiles) yield { job: `relay.stage.${name}`, outputs: ['audit'] };
 }
 
 function* populateUses({ localTables }: Topology): Generator<Use> {
   if (localTables.size > 0) yield { job: 'commands', input: 'commands', outputs: ['dead-letters'] };
   for (const name of localTables.keys()) {
-    yield { job: `relay.local.${name}`, outputs: ['populate', 'clear', 'audit'] };
+    yield { job: `relay.local.${name}`, outputs: ['populate', 'clear', 'audit'], publishes: true };
   }
 }
 
@@ -69,4 +75,5 @@ export const usesOf = (topology: Topology): Use[] => [
   ...landUses(topology),
   ...populateUses(topology),
   ...bridgeUses(topology),
+  { job: `relay.${RESUBMISSIONS}`, outputs: [], isCommand: true },
 ];

@@ -20,7 +20,7 @@ async function checkBeforeStart(workspace: Workspace, workers: number): Promise<
   if (lake) await (await import('../app/lake.js')).bucketOf(workspace)!.requireConditions();
   if (kafka) {
     const { withClusterChecks } = await import('../app/kafka-needs.js');
-    await withClusterChecks(workspace, kafka, (checks) => checks.requireTopicAccess());
+    await withClusterChecks(workspace, kafka, (checks) => checks.requireAccess());
   } else if (workers > 1) {
     throw new LakeweirError(
       'The embedded log has one worker. Leave out --workers, or add a kafka section to the topology.',

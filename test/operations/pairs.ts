@@ -24,8 +24,17 @@ export async function expectPairing(project: Project): Promise<void> {
 export const everyFeature = (sourceTopic: string): object => ({
   ...PAIRS,
   tables: {
-    parts: { ...PAIRS.tables.parts, sources: [{ topic: sourceTopic, map: { id: 'id', b: 'b' } }] },
+    parts: {
+      ...PAIRS.tables.parts,
+      sources: [
+        { topic: sourceTopic, map: { id: 'id', b: 'b' } },
+        { entity: 'stock', map: { id: 'sku', a: 'qty' } },
+      ],
+    },
   },
-  entities: { stock: { key: ['sku'], columns: { sku: 'string', qty: 'int' }, settle: '0ms' } },
+  entities: {
+    stock: { key: ['sku'], columns: { sku: 'string', qty: 'int' }, settle: '0ms' },
+    paired: { source: 'tuples.pairs' },
+  },
   localTables: { stock_local: { source: 'stock', trigger: 'staged' } },
 });

@@ -1,6 +1,12 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { Secret } from '../../src/diagnostics/secret.js';
+import { fetchMetadata } from '../../src/log/kafka/metadata-request.js';
+import { Session } from '../../src/log/kafka/session.js';
+import { systemClock } from '../../src/time/clock.js';
 import { kafkaJars } from '../services/available.js';
 import { PASSPHRASE } from '../services/certificates.js';
 import { PASSWORD, type SecuredKafka, startSecuredKafka, USER } from '../services/secured-kafka.js';
@@ -122,6 +128,47 @@ describe.skipIf(!kafkaJars)('a broker that enforces logins and ACLs', () => {
     expect(code).toBe(1);
   });
 
+  /** As another user, who may only write to the table. */
+  async function writeAsProducer(project: Project): Promise<void> {
+    const { name } = project;
+    await administrator.grant('CN=client', [
+      { resource: 'topic', name: `${name}.writes.parts`, operations: 'Write DescribeConfigs' },
+      {
+        resource: 'transactional-id',
+        name: `${name}.publish.`,
+        pattern: 'prefixed',
+        operations: 'Write',
+      },
+    ]);
+    const topology = stringify({ name, ...PAIRS, kafka: mutualTls(broker.certificates.client) });
+    await project.ok(
+      ['write', 'parts', '--topology', project.file('producer.yaml', topology)],
+      PAIR_WRITES,
+    );
+  }
+
+  test('a connection that is lost during the login is tried again', async () => {
+    let dials = 0;
+    const session = new Session({
+      brokers: [broker.sasl],
+      clientId: 'test',
+      clock: systemClock,
+      sasl: { mechanism: 'plain', username: USER, password: new Secret(PASSWORD) },
+      dial(host, port) {
+        const socket = connect(port, host);
+        const write = socket.write.bind(socket);
+        const hangUp = [() => socket.destroy(new Error('reset')), () => socket.push(null)][dials++];
+        socket.write = (bytes: Buffer) =>
+          hangUp && bytes.includes(PASSWORD) ? Boolean(hangUp()) : write(bytes);
+        return socket;
+      },
+    });
+    const { brokers } = await session
+      .ask(({ anyBroker }) => fetchMetadata(anyBroker, []))
+      .finally(() => session.close());
+    expect([brokers.length, dials]).toEqual([1, 3]);
+  });
+
   /** A project whose topics an administrator made, with each listed ACL but one. */
   async function prepared(
     without?: [resource: string, name: string, operation: string],
@@ -153,7 +200,7 @@ describe.skipIf(!kafkaJars)('a broker that enforces logins and ACLs', () => {
     const project = await prepared();
     const findings = await project.json('doctor');
     expect(findings.filter(({ status }) => status !== 'ok')).toEqual([]);
-    await project.ok(['write', 'parts'], PAIR_WRITES);
+    await writeAsProducer(project);
     await project.ok(['run', '--drain']);
     expect((await project.run(['read', 'tuples.pairs'])).stderr).toContain(
       `denies Read on topic ${project.name}.tuples.pairs`,
@@ -178,13 +225,17 @@ describe.skipIf(!kafkaJars)('a broker that enforces logins and ACLs', () => {
     await administrator.createTopics([source, ...(await project.json('topics'))]);
     await administrator.grant(USER, await project.json('topics', '--acls'));
     await administrator.publish(sensors, ['{"id":"z","b":7}', 'not JSON']);
-    await project.ok(['write', 'parts'], PAIR_WRITES);
+    await writeAsProducer(project);
     const land = join(project.folder, '.lakeweir/lake/SDL/Land/stock');
     mkdirSync(land, { recursive: true });
     writeFileSync(join(land, 'stock.csv'), 'sku,qty\nz,3\n');
 
     const { code, stderr } = await project.run(['run', '--drain', '--log-level', 'warn']);
     expect([code, stderr]).toEqual([0, '']);
+    expect(await project.json('query', 'SELECT id FROM paired ORDER BY id')).toEqual([
+      { id: 'x' },
+      { id: 'z' },
+    ]);
     expect(await project.json('view', 'stock_local')).toMatchObject([{ sku: 'z', qty: 3 }]);
     expect(
       await project.run(['clear', 'stock_local', '--after', '2000-01-01T00:00:00Z', '--yes']),
@@ -219,7 +270,7 @@ describe.skipIf(!kafkaJars)('a broker that enforces logins and ACLs', () => {
 
   test('a transaction names the one topic that it may not write', async () => {
     const project = await prepared(['topic', 'tuples.pairs', 'Write']);
-    await project.ok(['write', 'parts'], PAIR_WRITES);
+    await writeAsProducer(project);
     const { runWorker } = await import('../../src/app/worker.js');
     await expect(
       runWorker(project.workspace(), { stop: new AbortController().signal }),

@@ -62,6 +62,7 @@ describe.skipIf(KAFKA_JSON.missing)('run --workers on Kafka', () => {
     const shared = project();
     const run = shared.start(['run', '--workers', '3']);
     await awaitSharing(run);
+    await shared.ok(['doctor']);
     await shared.ok(['write', 'parts'], WRITES);
     await expect
       .poll(() => shared.json('read', 'tuples.pairs'), { timeout: 30_000 })
@@ -69,6 +70,8 @@ describe.skipIf(KAFKA_JSON.missing)('run --workers on Kafka', () => {
     run.process.kill('SIGTERM');
     const { code, stderr } = await run.outcome;
     expect([code, stoppedWorkers(stderr)]).toEqual([0, [0, 1, 2]]);
+    // The doctor fenced nobody.
+    expect(stderr).not.toContain('Retrying');
     await expectEachTupleOnce(shared);
   });
 

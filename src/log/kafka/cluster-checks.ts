@@ -15,6 +15,8 @@ const NOBODY = 'doctor';
 const NO_PRODUCER = { producerId: String(2n ** 62n), producerEpoch: 0 };
 const NO_SUCH = /^(UNKNOWN_MEMBER_ID|GROUP_ID_NOT_FOUND|INVALID_PRODUCER_ID_MAPPING)$/;
 
+const firstId = (prefix: string): string => `${prefix}0`;
+
 function denialOf(need: TopicNeed, topic: TopicState): DeniedError | undefined {
   const denied = need.operations.filter((operation) => !topic.allows(operation));
   return denied.length > 0 ? new DeniedError(denied.join(', '), `topic ${need.name}`) : undefined;
@@ -32,14 +34,18 @@ export class ClusterChecks {
     this.#session = new Session(options);
   }
 
-  /** Rejects with every ACL on a topic that is missing. A worker would meet some only with its first result. */
-  async requireTopicAccess(): Promise<void> {
-    const topics = byName(await this.#metadata());
-    const denials = this.#needs.topics.flatMap(
-      (need) => denialOf(need, topics.get(need.name)!) ?? [],
-    );
-    if (denials.length > 0)
-      throw new LakeweirError(denials.map(({ message }) => message).join('\n'));
+  /** Rejects with every ACL that is missing. A worker would meet some only with its first result. */
+  async requireAccess(): Promise<void> {
+    const { topics, groups, transactionalIds } = this.#needs;
+    const found = byName(await this.#metadata());
+    const denials = [
+      ...topics.map((need) => denialOf(need, found.get(need.name)!)),
+      ...(await Promise.all([
+        ...groups.map((id) => this.#coordinatorDenial(GROUP, id)),
+        ...transactionalIds.map((prefix) => this.#coordinatorDenial(TRANSACTION, firstId(prefix))),
+      ])),
+    ].flatMap((denial) => denial?.message ?? []);
+    if (denials.length > 0) throw new LakeweirError(denials.join('\n'));
   }
 
   async findings(): Promise<Finding[]> {
@@ -59,6 +65,9 @@ export class ClusterChecks {
     const { topics, groups, transactionalIds } = this.#needs;
     const found = byName(metadata);
     for (const need of topics) {
+      // Only a command uses it, and that may log in as another user.
+      if (need.operations.length === 0 && !found.get(need.name)!.allows('DescribeConfigs'))
+        continue;
       findings.push(
         ...(await examine('topic', need.name, () => this.#topic(need, found, metadata))),
       );
@@ -73,10 +82,10 @@ export class ClusterChecks {
       ),
       ...transactionalIds.map((prefix) =>
         examine('transactions', `${prefix}*`, () =>
-          this.#probe(TRANSACTION, `${prefix}${NOBODY}`, metadata, (broker) =>
+          this.#probe(TRANSACTION, firstId(prefix), metadata, (broker) =>
             broker.endTxn({
               ...NO_PRODUCER,
-              transactionalId: `${prefix}${NOBODY}`,
+              transactionalId: firstId(prefix),
               transactionResult: false,
             }),
           ),
@@ -93,6 +102,16 @@ export class ClusterChecks {
   #metadata(): Promise<Metadata> {
     const names = this.#needs.topics.map(({ name }) => name);
     return this.#session.ask(({ anyBroker }) => fetchMetadata(anyBroker, names));
+  }
+
+  /** Any other fault, such as a coordinator that is still starting, is for the worker to wait out. */
+  #coordinatorDenial(coordinatorType: number, groupId: string): Promise<DeniedError | undefined> {
+    return this.#session.ask(({ anyBroker }) =>
+      anyBroker.findGroupCoordinator({ groupId, coordinatorType }).then(
+        () => undefined,
+        (error) => (error instanceof DeniedError ? error : undefined),
+      ),
+    );
   }
 
   #loginVerdicts({ brokers }: Metadata): Verdict[] {

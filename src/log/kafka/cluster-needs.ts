@@ -13,6 +13,8 @@ export interface TopicUse extends TopicSpec {
 export interface JobUse extends Job {
   /** Workers share it through a consumer group. */
   readonly isShared: boolean;
+  /** No worker runs it. */
+  readonly isCommand: boolean;
 }
 
 export interface TopicNeed extends NewTopic {
@@ -36,8 +38,9 @@ const READ: readonly Operation[] = ['Read', 'DescribeConfigs'];
 const WRITE: readonly Operation[] = ['Write', 'DescribeConfigs'];
 const READ_AND_WRITE: readonly Operation[] = ['Read', ...WRITE];
 
+/** `publisherId` is the client id of a worker that publishes outside its jobs. */
 export const clusterNeeds = (
-  clientId: string,
+  publisherId: string | undefined,
   topics: readonly TopicUse[],
   jobs: readonly JobUse[],
   foreignTopics: readonly string[],
@@ -50,11 +53,11 @@ export const clusterNeeds = (
       operations: topic.isRead ? READ_AND_WRITE : WRITE,
       expires: topic.expires,
     })),
-    ...jobs.map(({ name, partitions, input }) => ({
+    ...jobs.map(({ name, partitions, input, isCommand }) => ({
       name: stateTopicOf(name),
       partitions,
       configs: STATE_TOPIC_CONFIGS,
-      operations: READ_AND_WRITE,
+      operations: isCommand ? [] : READ_AND_WRITE,
       stateOf: input,
     })),
     ...foreignTopics.map((name) => ({
@@ -66,5 +69,8 @@ export const clusterNeeds = (
     })),
   ],
   groups: jobs.filter(({ isShared }) => isShared).map(({ name }) => name),
-  transactionalIds: [...jobs.map(({ name }) => `${name}.`), `${clientId}.publish.`],
+  transactionalIds: [
+    ...jobs.filter(({ isCommand }) => !isCommand).map(({ name }) => `${name}.`),
+    ...(publisherId ? [`${publisherId}.publish.`] : []),
+  ],
 });

@@ -51,26 +51,33 @@ export async function checkNoLoginWanted(broker: Broker, address: string): Promi
   );
 }
 
-/** What to throw when the settings keep us out; undefined when a retry may help. */
-export function loginFault(error: unknown, { sasl }: Login, address: string): Error | undefined {
-  const root = rootCause(error);
-  const message = messageOf(root);
-  const fault = (text: string): Error => new LakeweirError(`Kafka at ${address} ${text}`);
-  if (message.includes(WANTS_TLS)) return fault('wants TLS. Set kafka.tls.');
-  if (sasl && errorType(root) === 'UNSUPPORTED_SASL_MECHANISM') {
-    return fault(`does not offer ${sasl.mechanism}. Check kafka.sasl.mechanism.`);
+function saslRefusal(root: unknown, sasl: NonNullable<Login['sasl']>): string | undefined {
+  if (errorType(root) === 'UNSUPPORTED_SASL_MECHANISM') {
+    return `does not offer ${sasl.mechanism}. Check kafka.sasl.mechanism.`;
   }
-  if (sasl && errorType(root) === 'ILLEGAL_SASL_STATE') {
-    return fault('takes no SASL login on this port. Check the port, or remove kafka.sasl.');
+  if (errorType(root) === 'ILLEGAL_SASL_STATE') {
+    return 'takes no SASL login on this port. Check the port, or remove kafka.sasl.';
   }
   // kafkajs gives this name to a connection that was lost during the login, too.
   const isRefusal =
     (root as Error).name === 'KafkaJSSASLAuthenticationError' &&
-    !/Closed connection|Connection (error|timeout)|Not connected/.test(message);
-  if (sasl && isRefusal) {
-    return fault(
-      `refused the ${sasl.mechanism} login of user ${sasl.username}. Check kafka.sasl's username and password.`,
-    );
-  }
-  return tlsFault(root, `Kafka at ${address}`, 'kafka.tls');
+    !/Closed connection|Connection (error|timeout)|Not connected/.test(messageOf(root));
+  return isRefusal
+    ? `refused the ${sasl.mechanism} login of user ${sasl.username}. Check kafka.sasl's username and password.`
+    : undefined;
+}
+
+/** What to throw when the settings keep us out; undefined when a retry may help. */
+export function loginFault(
+  error: unknown,
+  { sasl }: Login,
+  link: { readonly seed: string; readonly isConnected: boolean },
+): Error | undefined {
+  const root = rootCause(error);
+  const kafka = `Kafka at ${(root as { broker?: string }).broker ?? link.seed}`;
+  if (messageOf(root).includes(WANTS_TLS))
+    return new LakeweirError(`${kafka} wants TLS. Set kafka.tls.`);
+  // Only a link's first login counts. kafkajs can spoil a renewal by sending a request in the middle of it.
+  const refusal = sasl && !link.isConnected && saslRefusal(root, sasl);
+  return refusal ? new LakeweirError(`${kafka} ${refusal}`) : tlsFault(root, kafka, 'kafka.tls');
 }

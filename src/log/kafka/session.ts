@@ -86,7 +86,7 @@ export class Session {
     if (error instanceof LakeweirError) throw error;
     // kafkajs wraps a denial that it meets while it refreshes its metadata.
     if (rootCause(error) instanceof DeniedError) throw rootCause(error);
-    const fault = loginFault(error, this.#options, link.seed);
+    const fault = loginFault(error, this.#options, link);
     if (fault) throw fault;
     const remedy = remedyFor(error);
     if (remedy === 'reclaim')

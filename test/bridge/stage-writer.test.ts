@@ -1,0 +1,61 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { sitesOf } from '../../src/app/land-sites.js';
+import { openStage } from '../../src/bridge/site.js';
+import { RowBuffer } from '../../src/bridge/staging/row-buffer.js';
+import { StageWriter } from '../../src/bridge/staging/stage-writer.js';
+import { Row } from '../../src/columns/row.js';
+import { OutageError } from '../../src/diagnostics/errors.js';
+import { PAIRS, produce } from '../monitor/scenario.js';
+import { FlowProject } from './flow-project.js';
+
+const newProject = (): FlowProject =>
+  new FlowProject({ ...PAIRS, entities: { pairs: { source: 'tuples.m' } } });
+
+test('a writer that another has overtaken stages nothing', async () => {
+  const project = newProject();
+  const site = {
+    ...sitesOf(project.opened).get('pairs')!,
+    withLock: (work: () => Promise<void>) => work(),
+    sweep: async () => {},
+  };
+  const { stage, database } = await openStage(site);
+  onTestFinished(() => database.close());
+  const { head } = await stage.view();
+  const append = (key: string): Promise<void> => {
+    const [rows, row] = [new RowBuffer(site.entity.columns), new Row(site.entity.columns.length)];
+    row.setText(0, key);
+    rows.add(row, '0');
+    return new StageWriter(site, stage, head).append(rows, { 'topic/0': 1 });
+  };
+  await append('first');
+  await expect(append('second')).rejects.toThrow(OutageError);
+  expect(await project.query('SELECT k FROM pairs')).toEqual([{ k: 'first' }]);
+});
+
+test("a crash between Stage's commit and the log's repeats no row and loses no dead letter", async () => {
+  const project = newProject();
+  await produce(project.opened, `${project.name}.tuples.m`, [
+    { value: { k: 'x', _id: '1' } },
+    { value: 'junk' },
+    { value: { k: 'y', _id: '2' } },
+  ]);
+  const { append } = StageWriter.prototype;
+  const spy = vi.spyOn(StageWriter.prototype, 'append').mockImplementationOnce(async function (
+    this: StageWriter,
+    ...args
+  ) {
+    await append.apply(this, args);
+    throw new Error('crash');
+  });
+  onTestFinished(() => spy.mockRestore());
+  await expect(project.drain()).rejects.toThrow('crash');
+  expect(await project.read('dead-letters')).toEqual([]);
+  await produce(project.opened, `${project.name}.tuples.m`, [{ value: { k: 'z', _id: '3' } }]);
+  await project.drain();
+  expect(await project.query('SELECT k FROM pairs ORDER BY _seq')).toEqual([
+    { k: 'x' },
+    { k: 'y' },
+    { k: 'z' },
+  ]);
+  expect(await project.read('dead-letters')).toMatchObject([{ value: 'junk' }]);
+});

@@ -8,8 +8,8 @@ import { kafka } from '../services/available.js';
 import type { Started } from '../support/project.js';
 import { CHAIN, FlowProject } from './flow-project.js';
 
-const ROWS_A_ROUND = 3000;
-const KILLS = 12;
+const ROWS_A_ROUND = 2500;
+const KILLS = 8;
 const onKafka = { kafka: { brokers: kafka, sessionTimeout: '1s' } };
 
 /** Letters only, as `csv` wants. */

@@ -3,7 +3,7 @@ import kafkajs, { type SASLOptions } from 'kafkajs';
 import { namingDenials } from './denials.js';
 import { BrokerError } from './kafka-errors.js';
 import type { Broker, Cluster, ConnectionPool } from './kafkajs-internals.js';
-import { type Login, secured } from './login.js';
+import { type Login, noteLoginWorks, secured } from './login.js';
 
 export interface ConnectionOptions extends Login {
   readonly brokers: readonly string[];
@@ -86,6 +86,7 @@ export class Link {
     brokerPool.createBroker = (settings) => namingDenials(createBroker(settings));
     this.connected = this.cluster.connect().then(() => {
       this.isConnected = true;
+      noteLoginWorks(options);
     });
   }
 

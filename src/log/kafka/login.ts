@@ -67,17 +67,23 @@ function saslRefusal(root: unknown, sasl: NonNullable<Login['sasl']>): string | 
     : undefined;
 }
 
+const provenLogins = new WeakSet<object>();
+
+/** From then on a refusal is an outage: kafkajs can spoil a login by sending a request in the middle of it. */
+export function noteLoginWorks({ sasl }: Login): void {
+  if (sasl) provenLogins.add(sasl);
+}
+
 /** What to throw when the settings keep us out; undefined when a retry may help. */
 export function loginFault(
   error: unknown,
   { sasl }: Login,
-  link: { readonly seed: string; readonly isConnected: boolean },
+  link: { readonly seed: string },
 ): Error | undefined {
   const root = rootCause(error);
   const kafka = `Kafka at ${(root as { broker?: string }).broker ?? link.seed}`;
   if (messageOf(root).includes(WANTS_TLS))
     return new LakeweirError(`${kafka} wants TLS. Set kafka.tls.`);
-  // Only a link's first login counts. kafkajs can spoil a renewal by sending a request in the middle of it.
-  const refusal = sasl && !link.isConnected && saslRefusal(root, sasl);
+  const refusal = sasl && !provenLogins.has(sasl) && saslRefusal(root, sasl);
   return refusal ? new LakeweirError(`${kafka} ${refusal}`) : tlsFault(root, kafka, 'kafka.tls');
 }

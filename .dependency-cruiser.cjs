@@ -8,7 +8,7 @@ const layers = [
   ['monitor', 'land', 'populate', 'bridge'],
   ['app'],
   ['server'],
-  ['cli'],
+  ['cli', 'console'],
 ];
 
 const layerRules = layers.map((modules, index) => ({
@@ -26,6 +26,12 @@ module.exports = {
       severity: 'error',
       from: {},
       to: { path: '^src/', pathNot: `^src/(${layers.flat().join('|')})/` },
+    },
+    {
+      name: 'console-only-talks-to-the-server',
+      severity: 'error',
+      from: { path: '^src/console/' },
+      to: { pathNot: '^(src/console/|src/app/reports\\.ts$|node_modules/preact/)' },
     },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true } },

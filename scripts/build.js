@@ -1,7 +1,19 @@
 import { execSync } from 'node:child_process';
 import { chmodSync, rmSync } from 'node:fs';
+import { buildSync } from 'esbuild';
 
 // A renamed source file must not leave its old output behind.
 rmSync('dist', { recursive: true, force: true });
 execSync('npx tsc --project tsconfig.build.json', { stdio: 'inherit' });
 chmodSync('dist/cli/main.js', 0o755);
+
+buildSync({
+  entryPoints: ['console.tsx', 'console.css', 'index.html', 'icon.svg'].map((file) => `src/console/${file}`),
+  outdir: 'dist/console',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  banner: { js: '/*! Includes Preact, MIT License, Copyright (c) 2015-present Jason Miller */' },
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  target: 'es2022',
+});

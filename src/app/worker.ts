@@ -12,6 +12,8 @@ export interface WorkerOptions {
   readonly stop: AbortSignal;
   /** Stops by itself once all waiting input is processed. */
   readonly drain?: boolean | undefined;
+  /** Called once every pipeline has been started. Their tasks may still be restoring. */
+  readonly onStarted?: (() => void) | undefined;
 }
 
 /** In the order in which they drain, so that a pipeline may come several times. */
@@ -55,6 +57,7 @@ export async function runWorker(workspace: Workspace, options: WorkerOptions): P
   );
   if (options.drain) work.push(untilAborted(drainAll(workspace, pipelines, stop), stop));
   logger.info({ topology: topology.name, log: topology.kafka ? 'kafka' : 'embedded' }, 'Running');
+  options.onStarted?.();
 
   const outcomes = await Promise.allSettled(work.map((each) => each.finally(() => done.abort())));
   const failure = outcomes.find((outcome) => outcome.status === 'rejected');

@@ -1,14 +1,24 @@
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import type { Workspace } from '../app/workspace.js';
 import { LakeweirError } from '../diagnostics/errors.js';
-import { type AddCommand, interruption, withWorkspace } from './invocation.js';
+import { type AddCommand, type GlobalOptions, interruption, withWorkspace } from './invocation.js';
 
 interface RunOptions {
   readonly drain: boolean;
   readonly workers: number;
+  readonly console: boolean;
+  readonly port?: number;
+  readonly host?: string;
 }
 
 const MAX_WORKERS = 256;
+const DEFAULT_PORT = 7420;
+const DEFAULT_HOST = '127.0.0.1';
+
+function portNumber(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) < 2 ** 16) return Number(text);
+  throw new InvalidArgumentError('It is a whole number up to 65535. 0 picks a free port.');
+}
 
 function workerCount(text: string): number {
   if (/^[1-9]\d*$/.test(text) && Number(text) <= MAX_WORKERS) return Number(text);
@@ -30,7 +40,7 @@ async function checkBeforeStart(workspace: Workspace, workers: number): Promise<
 
 async function run(
   workspace: Workspace,
-  { drain, workers }: RunOptions,
+  { drain, workers, port, host, ...options }: RunOptions & { readonly topologyFile: string },
   interrupted: AbortSignal,
 ): Promise<void> {
   const { runWorker } = await import('../app/worker.js');
@@ -42,15 +52,23 @@ async function run(
 
   // Only worker 0 gets here, so this is the place for what a machine does once, such as listening on a port.
   await checkBeforeStart(workspace, workers);
-  await runWorkerGroup({ count: workers, stop: interrupted, drain }, (stop) =>
-    runWorker(workspace, { stop, drain }),
-  );
+  let runHere = (stop: AbortSignal): Promise<void> => runWorker(workspace, { stop, drain });
+  if (options.console && (!drain || port !== undefined)) {
+    const { serveWorker } = await import('../server/serve-worker.js');
+    runHere = await serveWorker(workspace, {
+      ...{ topologyFile: options.topologyFile, workers, drain },
+      host: host || DEFAULT_HOST,
+      port: port ?? DEFAULT_PORT,
+      isOptional: port === undefined && !host,
+    });
+  }
+  await runWorkerGroup({ count: workers, stop: interrupted, drain }, runHere);
 }
 
 export const addRunCommand: AddCommand = (program) => {
   program
     .command('run')
-    .description('run the pipelines')
+    .description('run the pipelines, and serve the console')
     .option('--drain', 'exit once all waiting input is processed', false)
     .option(
       '--workers <count>',
@@ -58,8 +76,15 @@ export const addRunCommand: AddCommand = (program) => {
       workerCount,
       1,
     )
+    .addOption(
+      new Option('--port <number>', `the console's port (default: ${DEFAULT_PORT}; 0 picks a free one)`)
+        .argParser(portNumber),
+    )
+    .option('--host <address>', `the console's address (default: ${DEFAULT_HOST}); others need LAKEWEIR_TOKEN`)
+    .addOption(new Option('--no-console', 'listen on no port').conflicts(['port', 'host']))
     .action((options: RunOptions) => {
       const interrupted = interruption();
-      return withWorkspace(program, (workspace) => run(workspace, options, interrupted));
+      const topologyFile = program.opts<GlobalOptions>().topology;
+      return withWorkspace(program, (workspace) => run(workspace, { ...options, topologyFile }, interrupted));
     });
 };

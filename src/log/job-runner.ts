@@ -4,6 +4,7 @@ import type { Logger } from '../diagnostics/logger.js';
 import type { Clock } from '../time/clock.js';
 import { untilAborted } from '../time/waiting.js';
 import type { EventLog, Job, Lease, Saved } from './event-log.js';
+import { jobActivity } from './job-activity.js';
 import { runTask, type TaskRun } from './run-task.js';
 
 export interface JobSettings {
@@ -35,6 +36,10 @@ export class JobRunner {
     this.#start = start;
   }
 
+  get #isRunning(): boolean {
+    return this.#hasJoined && this.#notRunning.size === 0;
+  }
+
   run(stop: AbortSignal): Observable<void> {
     return defer(() => {
       const leave = new AbortController();
@@ -50,19 +55,24 @@ export class JobRunner {
       };
       if (stop.aborted) leave.abort();
       stop.addEventListener('abort', leaveWhenServed, { once: true });
+      const running = { name: this.#job.name, isRunning: () => this.#isRunning };
+      jobActivity.jobs.add(running);
       return this.#settings.log.join(this.#job, leave.signal).pipe(
         mergeMap((leases) => {
           this.#hasJoined = true;
           return merge(...leases.map(serve));
         }),
-        finalize(() => leave.abort()),
+        finalize(() => {
+          leave.abort();
+          jobActivity.jobs.delete(running);
+        }),
       );
     });
   }
 
   /** Resolves once this worker has its share, and each task of it is running. */
   async awaitRunning(stop: AbortSignal): Promise<void> {
-    while (!stop.aborted && (!this.#hasJoined || this.#notRunning.size > 0)) {
+    while (!stop.aborted && !this.#isRunning) {
       await this.#settings.clock.sleep(START_POLL_MS, stop);
     }
   }
@@ -115,6 +125,7 @@ export class JobRunner {
     ended.addEventListener('abort', () => task.close());
     const work = await this.#start(partition, saved, ended);
     ended.addEventListener('abort', () => work.reader.close());
-    return { ...work, task };
+    const running = { job: this.#job.name, partition, processor: work.processor };
+    return { ...work, task: jobActivity.watch(running, task, ended) };
   }
 }

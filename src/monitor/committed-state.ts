@@ -44,6 +44,21 @@ const PENDING_FIELDS: readonly Field[] = [
   { name: '_queued', type: { kind: 'int' } },
 ];
 
+/** One partition's monitors as last committed. */
+export async function committedState(
+  topics: Topics,
+  table: Table,
+  monitors: readonly MonitorRules[],
+  { partition, partitions }: { partition: number; partitions: number },
+): Promise<Omit<CommittedPartition, 'lag'> & { offset: number | undefined }> {
+  const job = { name: topics.qualified(jobNameOf(table)), partitions };
+  const { state, offset } = await topics.log.inspect(job, partition);
+  const correlators = monitors.map((rules) => new Correlator(rules, SILENT));
+  const seen = SeenWrites.of(table)?.correlator;
+  restore(seen ? [...correlators, seen] : correlators, state);
+  return { correlators, duplicates: seen?.counts.replaced ?? 0, offset };
+}
+
 /** The monitors as last committed, one partition in memory at a time. No worker is disturbed. */
 async function* committedPartitions(
   topics: Topics,
@@ -52,13 +67,10 @@ async function* committedPartitions(
 ): AsyncGenerator<CommittedPartition> {
   const writes = await topics.find(`writes.${table.name}`);
   if (!writes) return;
-  const job = { name: topics.qualified(jobNameOf(table)), partitions: writes.partitions };
   for (const [partition, { start, end }] of (await topics.log.bounds(writes)).entries()) {
-    const { state, offset = start } = await topics.log.inspect(job, partition);
-    const correlators = monitors.map((rules) => new Correlator(rules, SILENT));
-    const seen = SeenWrites.of(table)?.correlator;
-    restore(seen ? [...correlators, seen] : correlators, state);
-    yield { correlators, duplicates: seen?.counts.replaced ?? 0, lag: Math.max(end - offset, 0) };
+    const place = { partition, partitions: writes.partitions };
+    const { offset = start, ...state } = await committedState(topics, table, monitors, place);
+    yield { ...state, lag: Math.max(end - offset, 0) };
   }
 }
 
@@ -94,9 +106,9 @@ export async function* pendingLines(
 }
 
 /** Values pair off as they come, so a queue this long means that its column comes more often than the others. */
-const LONG_QUEUE = 10;
+export const LONG_QUEUE = 10;
 
-function growingQueueWarning(correlator: Correlator, record: number, queued: number): string {
+export function growingQueueWarning(correlator: Correlator, record: number, queued: number): string {
   const { records, rules } = correlator;
   const column = records.roles.watched.find(
     (each) => records.store.queueLength(record, each) === queued,

@@ -1,0 +1,20 @@
+import { chmod, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { LakeweirError } from '../../diagnostics/errors.js';
+
+/** Replaces a file's text whole, if that is still the expected one. It keeps its mode, and a link stays a link. */
+export async function replaceText(file: string, expected: string, text: string): Promise<void> {
+  const path = await realpath(file);
+  if ((await readFile(path, 'utf8')) !== expected) {
+    throw new LakeweirError(
+      `${file} has changed since this worker loaded it, so nothing was saved. Restart the worker, then edit again.`,
+    );
+  }
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    await writeFile(draft, text, { mode: 0o600, flush: true });
+    await chmod(draft, (await stat(path)).mode);
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { force: true }).catch(() => {});
+  }
+}

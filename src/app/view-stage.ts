@@ -1,0 +1,52 @@
+import { formsOf } from '../columns/type-forms.js';
+import { sqlName, sqlString } from '../duckdb/sql-text.js';
+import { jsonLineSql } from '../formats/json-line-sql.js';
+import { Stage } from '../lake/stage.js';
+import { allColumns } from '../lake/stage-shape.js';
+import type { TableView } from '../populate/view.js';
+import { type ViewDialect, type ViewQuery, ViewSql } from '../populate/view-query.js';
+import { lookUp } from '../topology/look-up.js';
+import { openLakeDatabase } from './land-operations.js';
+import { sitesOf } from './land-sites.js';
+import { textRecordOf } from './overview/text-record.js';
+import type { Workspace } from './workspace.js';
+
+/** Values become text only after the sort, in `jsonLineSql`. */
+const DUCKDB: ViewDialect = {
+  asText: (sql) => sql,
+  comparable: (sql, type) => `CAST(${sql} AS ${formsOf(type).duckdb})`,
+  contains: (text, part) => `contains(${text}, ${part})`,
+  rowId: '_seq',
+};
+
+/** An entity's current rows, or all that its Stage holds, in the way of a local table's view. */
+export async function viewStage<Result>(
+  workspace: Workspace,
+  name: string,
+  query: ViewQuery & { readonly rows: 'current' | 'all' },
+  use: (view: TableView) => Promise<Result>,
+): Promise<Result> {
+  const { entity, storage, clock, zone } = lookUp(sitesOf(workspace), 'entity', name);
+  const columns = allColumns(entity);
+  const viewed = { noun: 'Entity', name, columns, key: [], unique: [] };
+  const sql = new ViewSql(viewed, DUCKDB, zone, query);
+  const bound = (text: string): string =>
+    text.replace(/\$(\d+)/g, (_, number) => sqlString(String(sql.parameters[number - 1])));
+  const database = await openLakeDatabase(workspace);
+  try {
+    const view = await new Stage({ shape: entity, storage, database, clock }).view();
+    const rows = await (query.rows === 'all' ? view.heldRows() : view.currentRows());
+    await database.run(`CREATE VIEW ${sqlName(name)} AS ${rows.sql}`);
+    return await use({
+      columns,
+      async *pages() {
+        const lines = `SELECT ${jsonLineSql(columns)} FROM (${bound(sql.page)})`;
+        for await (const page of database.stream<[string]>(lines))
+          yield page.map(([line]) => Object.values(textRecordOf(line)));
+      },
+      count: async () => Number(Object.values((await database.rows(bound(sql.count)))[0]!)[0]),
+    });
+  } finally {
+    database.close();
+  }
+}

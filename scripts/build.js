@@ -8,7 +8,9 @@ execSync('npx tsc --project tsconfig.build.json', { stdio: 'inherit' });
 chmodSync('dist/cli/main.js', 0o755);
 
 buildSync({
-  entryPoints: ['console.tsx', 'console.css', 'index.html', 'icon.svg'].map((file) => `src/console/${file}`),
+  entryPoints: ['console.tsx', 'console.css', 'index.html', 'icon.svg'].map(
+    (file) => `src/console/${file}`,
+  ),
   outdir: 'dist/console',
   loader: { '.html': 'copy', '.svg': 'copy' },
   banner: { js: '/*! Includes Preact, MIT License, Copyright (c) 2015-present Jason Miller */' },

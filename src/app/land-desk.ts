@@ -51,7 +51,12 @@ export async function describeLand(
       .sort((one, other) => rank(one) - rank(other) || compareNames(one, other))
       .slice(0, MAX_LISTED_IN_LAND);
     const found = await Promise.all(listed.map((name) => site.folder.find(name)));
-    const describe = ({ name, bytes, identity, changedAtMs }: LandFile): LandReport['inLand'][0] => {
+    const describe = ({
+      name,
+      bytes,
+      identity,
+      changedAtMs,
+    }: LandFile): LandReport['inLand'][0] => {
       const entry = [pending.get(name), ledger.lastTaken(name)].find(
         (each) => each?.identity === identity,
       );

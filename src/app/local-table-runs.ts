@@ -25,10 +25,12 @@ export async function localTableRuns(
     running: live.find(({ running }) => running.id !== id)?.running ?? null,
     paused,
     behind: Math.max((head?.seq ?? 0) - (top?.cursor.seq ?? 0), 0),
-    runs: runs.map(({ id, operation, requestedBy, startedAtMs, committedAtMs, inserted, removed }) => ({
-      ...{ id, operation, requestedBy, inserted, removed },
-      committedAt: new Date(committedAtMs).toISOString(),
-      durationMs: committedAtMs - startedAtMs,
-    })),
+    runs: runs.map(
+      ({ id, operation, requestedBy, startedAtMs, committedAtMs, inserted, removed }) => ({
+        ...{ id, operation, requestedBy, inserted, removed },
+        committedAt: new Date(committedAtMs).toISOString(),
+        durationMs: committedAtMs - startedAtMs,
+      }),
+    ),
   };
 }

@@ -62,8 +62,11 @@ export class WorkerHost {
   /** Empty when every pipeline is running. */
   get whyNotReady(): string[] {
     if (!this.#shift.hasStarted) return ['The pipelines are starting.'];
-    if (this.#stop.aborted || this.#shift.leave.signal.aborted) return ['The pipelines are stopping.'];
-    return jobActivity.stalledJobs().map((job) => `${job} is starting, or is retrying after an outage.`);
+    if (this.#stop.aborted || this.#shift.leave.signal.aborted)
+      return ['The pipelines are stopping.'];
+    return jobActivity
+      .stalledJobs()
+      .map((job) => `${job} is starting, or is retrying after an outage.`);
   }
 
   overview(): Promise<Overview> {
@@ -110,7 +113,9 @@ export class WorkerHost {
   /** Saves a topology and restarts the pipelines on it. If they refuse it, the old file and pipelines come back. */
   async apply(edited: Pick<EditedTopology, 'text' | 'topology'>): Promise<void> {
     if (this.#change || this.whyNotReady.length > 0)
-      throw new LakeweirError('The pipelines are not all running, so nothing was saved. Try again shortly.');
+      throw new LakeweirError(
+        'The pipelines are not all running, so nothing was saved. Try again shortly.',
+      );
     this.#change = this.#apply(edited);
     try {
       await this.#change;
@@ -127,7 +132,9 @@ export class WorkerHost {
     const { file, text: oldText } = this.source;
     const { topology: oldTopology, clock, logger } = this.workspace;
     if (!(await within(Promise.allSettled(this.#users), USERS_PATIENCE_MS, clock)))
-      throw new LakeweirError('Another operation is under way, so nothing was saved. Try again when it has ended.');
+      throw new LakeweirError(
+        'Another operation is under way, so nothing was saved. Try again when it has ended.',
+      );
     await replaceText(file, oldText, text);
     logger.info('Restarting the pipelines on the edited topology');
     try {

@@ -77,14 +77,21 @@ export const addRunCommand: AddCommand = (program) => {
       1,
     )
     .addOption(
-      new Option('--port <number>', `the console's port (default: ${DEFAULT_PORT}; 0 picks a free one)`)
-        .argParser(portNumber),
+      new Option(
+        '--port <number>',
+        `the console's port (default: ${DEFAULT_PORT}; 0 picks a free one)`,
+      ).argParser(portNumber),
     )
-    .option('--host <address>', `the console's address (default: ${DEFAULT_HOST}); others need LAKEWEIR_TOKEN`)
+    .option(
+      '--host <address>',
+      `the console's address (default: ${DEFAULT_HOST}); others need LAKEWEIR_TOKEN`,
+    )
     .addOption(new Option('--no-console', 'listen on no port').conflicts(['port', 'host']))
     .action((options: RunOptions) => {
       const interrupted = interruption();
       const topologyFile = program.opts<GlobalOptions>().topology;
-      return withWorkspace(program, (workspace) => run(workspace, { ...options, topologyFile }, interrupted));
+      return withWorkspace(program, (workspace) =>
+        run(workspace, { ...options, topologyFile }, interrupted),
+      );
     });
 };

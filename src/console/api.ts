@@ -25,8 +25,11 @@ export async function call<Answer>(url: string, init: RequestInit = {}): Promise
   throw new Error(error ?? `The server answered ${response.status}.`);
 }
 
-export const send = <Answer>(url: string, body: BodyInit, type = 'application/json'): Promise<Answer> =>
-  call(url, { method: 'POST', headers: { 'Content-Type': type }, body });
+export const send = <Answer>(
+  url: string,
+  body: BodyInit,
+  type = 'application/json',
+): Promise<Answer> => call(url, { method: 'POST', headers: { 'Content-Type': type }, body });
 
 export const post = <Answer>(path: string, body: object): Promise<Answer> =>
   send(urlOf(path), JSON.stringify(body));

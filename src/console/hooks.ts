@@ -52,7 +52,9 @@ export interface Action {
 }
 
 export function useAction(): Action {
-  const [state, setState] = useState<{ isBusy: boolean; done?: string; error?: string }>({ isBusy: false });
+  const [state, setState] = useState<{ isBusy: boolean; done?: string; error?: string }>({
+    isBusy: false,
+  });
   return {
     isBusy: state.isBusy,
     done: state.done,

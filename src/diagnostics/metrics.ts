@@ -51,7 +51,9 @@ export class Metrics {
       if (known.length === 0) continue;
       const labelNames: string[] = label ? [label] : [];
       const options = { name: `lakeweir_${name}`, help, labelNames, registers: [registry] };
-      const metric: Pick<Counter, 'inc'> = name.endsWith('_total') ? new Counter(options) : new Gauge(options);
+      const metric: Pick<Counter, 'inc'> = name.endsWith('_total')
+        ? new Counter(options)
+        : new Gauge(options);
       for (const [, value, subject] of known) metric.inc(label ? { [label]: subject } : {}, value!);
     }
     return `${await registry.metrics()}\n${await this.#lasting.metrics()}`;

@@ -12,6 +12,8 @@ export interface IngestOptions extends Pick<Request, 'asOf' | 'mode' | 'force'> 
   /** Files to copy to Land first. The other options are for these or, without any, for all in Land. */
   readonly files?: readonly string[] | undefined;
   readonly dryRun?: boolean | undefined;
+  /** It is no answer to whether a second overwrite is meant, so such a file is held. */
+  readonly guarded?: boolean | undefined;
 }
 
 /** How long a file must still stay unchanged. Files are stamped by the real clock, not by ours. */
@@ -92,12 +94,12 @@ async function settledFiles(
 /** Copies files to Land, then processes Land. */
 export async function ingestNow(
   site: Site,
-  { files: paths = [], dryRun = false, asOf, mode, force }: IngestOptions,
+  { files: paths = [], dryRun = false, asOf, mode, force, guarded }: IngestOptions,
   tell: (outcome: Outcome) => void,
 ): Promise<void> {
   const { entity } = site;
   const sources = await inspectSources(entity, paths);
-  const given = { asOf, mode, force, byPerson: true };
+  const given = { asOf, mode, force, byPerson: guarded ? undefined : true };
   await withSession(site, { isDryRun: dryRun }, async (session) => {
     const requests = await session.requests.read();
     const uncopied = sources.length > 0 ? await deliver(session, sources, given, requests) : [];

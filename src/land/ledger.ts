@@ -76,6 +76,14 @@ export class Ledger {
     return this.#entries('batches WHERE batch >= ? ORDER BY batch', first);
   }
 
+  /** A page of DIQM and one of DPQM, newest first. */
+  latest(limit: number, offset: number): { files: FileEntry[]; batches: BatchEntry[] } {
+    return {
+      files: this.#entries('files ORDER BY rowid DESC LIMIT ? OFFSET ?', limit, offset),
+      batches: this.#entries('batches ORDER BY batch DESC LIMIT ? OFFSET ?', limit, offset),
+    };
+  }
+
   filesOfBatch(batch: number): FileEntry[] {
     return this.#entries('files WHERE batch = ? ORDER BY rowid', batch);
   }

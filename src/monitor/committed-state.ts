@@ -108,7 +108,11 @@ export async function* pendingLines(
 /** Values pair off as they come, so a queue this long means that its column comes more often than the others. */
 export const LONG_QUEUE = 10;
 
-export function growingQueueWarning(correlator: Correlator, record: number, queued: number): string {
+export function growingQueueWarning(
+  correlator: Correlator,
+  record: number,
+  queued: number,
+): string {
   const { records, rules } = correlator;
   const column = records.roles.watched.find(
     (each) => records.store.queueLength(record, each) === queued,

@@ -1,4 +1,5 @@
 import { ByteWriter } from '../bytes/byte-writer.js';
+import type { Correlator } from '../correlator/correlator.js';
 import type { MonitorRules } from '../correlator/rules.js';
 import type { StateJournal } from '../correlator/state-journal.js';
 import type { Logger } from '../diagnostics/logger.js';
@@ -67,6 +68,11 @@ export class LivePartition implements Processor, PartitionSink {
     this.#ticker = new Ticker({ partition: this.#partition, lane, clock, awaitForwarding });
     const snapshotLane = this.outbox.lane(plan.snapshots.topic, plan.partition);
     this.#snapshots = new SnapshotTaker(plan.snapshots, this.#partition, snapshotLane, clock);
+  }
+
+  /** Only to be looked at, and only between batches. */
+  get correlators(): readonly Correlator[] {
+    return this.#partition.correlators;
   }
 
   get nextExpiryMs(): number {

@@ -70,7 +70,12 @@ export class TableStore {
 
   /** Of a dropped table too. */
   async lastRun(): Promise<Run | undefined> {
-    return (await this.#records<Run>(RUNS, 'ORDER BY committed_at_ms DESC LIMIT 1'))[0];
+    return (await this.latestRuns(1))[0];
+  }
+
+  /** Newest first. */
+  latestRuns(limit: number): Promise<Run[]> {
+    return this.#records(RUNS, `ORDER BY committed_at_ms DESC LIMIT ${limit}`);
   }
 
   async findRun(id: string): Promise<Run | undefined> {

@@ -5,7 +5,6 @@ import { BadDataError, UsageError } from '../diagnostics/errors.js';
 import { didYouMean, quoted } from '../diagnostics/wording.js';
 import { sqlName } from '../duckdb/sql-text.js';
 import type { TimeZone } from '../time/time-zone.js';
-import { columnsOf, type LocalTable } from './local-table.js';
 import { toStored } from './stored-text.js';
 import type { Dialect, Parameter } from './target.js';
 
@@ -33,6 +32,20 @@ export interface ViewQuery {
   readonly offset?: number | undefined;
 }
 
+/** What a query is on: a local table, or an entity's Stage. */
+export interface ViewedTable {
+  /** For messages. */
+  readonly noun: string;
+  readonly name: string;
+  readonly columns: readonly Column[];
+  /** These are never null. */
+  readonly key: readonly string[];
+  /** Together they tell rows apart. Without any, the dialect's `rowId` does. */
+  readonly unique: readonly string[];
+}
+
+export type ViewDialect = Pick<Dialect, 'asText' | 'comparable' | 'contains' | 'rowId'>;
+
 /** From text such as `amount>=100`, `name~Ann` or `note is null`. */
 export function parseFilter(text: string): Filter {
   const [, column, sign, value, words] = FILTER.exec(text) ?? [];
@@ -55,11 +68,11 @@ export class ViewSql {
   readonly parameters: Parameter[] = [];
   readonly count: string;
   readonly page: string;
-  readonly #table: LocalTable;
-  readonly #dialect: Dialect;
+  readonly #table: ViewedTable;
+  readonly #dialect: ViewDialect;
   readonly #zone: TimeZone;
 
-  constructor(table: LocalTable, dialect: Dialect, zone: TimeZone, query: ViewQuery) {
+  constructor(table: ViewedTable, dialect: ViewDialect, zone: TimeZone, query: ViewQuery) {
     this.#table = table;
     this.#dialect = dialect;
     this.#zone = zone;
@@ -69,25 +82,25 @@ export class ViewSql {
     }
     const conditions = ['true', ...filters.map((filter) => this.#condition(filter))];
     const rows = `FROM ${sqlName(table.name)} _row WHERE ${conditions.join(' AND ')}`;
-    const fields = columnsOf(table).map(({ name, type }) => dialect.asText(sqlName(name), type));
+    const fields = table.columns.map(({ name, type }) => dialect.asText(sqlName(name), type));
     const chosen = sort.map(({ column, descending }) => {
       const nulls = table.key.includes(column) ? '' : 'NULLS LAST';
       return `${this.#comparable(column)} ${descending ? 'DESC' : 'ASC'} ${nulls}`;
     });
     // Ties have one order too, so that pages neither overlap nor leave gaps.
-    const unique = table.keep === 'history' ? ['_seq'] : table.key;
+    const { unique } = table;
     const ties = unique.length > 0 ? unique.map((name) => this.#comparable(name)) : [dialect.rowId];
     this.count = `SELECT count(*) ${rows}`;
     this.page = `SELECT ${fields} ${rows} ORDER BY ${[...chosen, ...ties]} LIMIT ${limit} OFFSET ${offset}`;
   }
 
   #column(name: string): Column {
-    const columns = columnsOf(this.#table);
+    const { columns } = this.#table;
     const column = columns.find((each) => each.name === name);
     if (column) return column;
     const names = columns.map((each) => each.name);
     throw new UsageError(
-      `Local table ${this.#table.name} has no column ${quoted(name)}.${didYouMean(name, names)}`,
+      `${this.#table.noun} ${this.#table.name} has no column ${quoted(name)}.${didYouMean(name, names)}`,
     );
   }
 

@@ -27,7 +27,9 @@ export function withView<Result>(
     const stored = await store.table();
     const table = stored?.definition ?? site.table;
     const columns = columnsOf(table);
-    const sql = new ViewSql(table, target.dialect, zone, query);
+    const unique = table.keep === 'history' ? ['_seq'] : table.key;
+    const viewed = { noun: 'Local table', name: table.name, columns, key: table.key, unique };
+    const sql = new ViewSql(viewed, target.dialect, zone, query);
     const printed = (row: TextRow): TextRow =>
       row.map((text, at) => (text === null ? null : fromStored(columns[at]!.type, text)));
     return use({

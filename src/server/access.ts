@@ -38,12 +38,18 @@ export class Access {
   /** Refuses a name that another site has pointed at this machine. With tokens, such a site has none. */
   checkHost({ headers: { host = '' } }: IncomingMessage): void {
     if (this.#passes.size > 0 || LOOPBACK.test(host.replace(/:\d+$/, ''))) return;
-    throw new HttpError(403, `Without a token the console answers only to localhost. Set ${VARIABLES.change} to use another name.`);
+    throw new HttpError(
+      403,
+      `Without a token the console answers only to localhost. Set ${VARIABLES.change} to use another name.`,
+    );
   }
 
   /** Refuses what another site's page asks for. Programs send neither header. */
-  checkOrigin({ headers: { host, origin, 'sec-fetch-site': site = 'none' } }: IncomingMessage): void {
-    const isOwn = origin === undefined || origin === `http://${host}` || origin === `https://${host}`;
+  checkOrigin({
+    headers: { host, origin, 'sec-fetch-site': site = 'none' },
+  }: IncomingMessage): void {
+    const isOwn =
+      origin === undefined || origin === `http://${host}` || origin === `https://${host}`;
     if (isOwn && (site === 'same-origin' || site === 'none')) return;
     throw new HttpError(403, "Another site's page can't use this API.");
   }

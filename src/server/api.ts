@@ -3,7 +3,13 @@ import { type FastifyInstance, type FastifyReply, type FastifyRequest, fastify }
 import type { z } from 'zod';
 import type { WorkerHost } from '../app/worker-host.js';
 import type { Workspace } from '../app/workspace.js';
-import { BadDataError, LakeweirError, messageOf, OutageError, UsageError } from '../diagnostics/errors.js';
+import {
+  BadDataError,
+  LakeweirError,
+  messageOf,
+  OutageError,
+  UsageError,
+} from '../diagnostics/errors.js';
 import { lookUp } from '../topology/look-up.js';
 import type { Topology } from '../topology/topology-schema.js';
 import type { Access } from './access.js';
@@ -70,7 +76,9 @@ function checked(schema: z.ZodType | undefined, given: unknown, part: string): u
   const parsed = schema?.safeParse(given);
   if (!parsed?.error) return parsed?.data;
   const faults = parsed.error.issues.slice(0, 5);
-  throw new UsageError(faults.map(({ path, message }) => `${path.join('.') || part}: ${message}`).join('\n'));
+  throw new UsageError(
+    faults.map(({ path, message }) => `${path.join('.') || part}: ${message}`).join('\n'),
+  );
 }
 
 function statusOf(error: unknown): number {
@@ -117,10 +125,15 @@ export async function createApi(host: WorkerHost, access: Access): Promise<Api> 
   });
   server.setErrorHandler((cause, request, reply) => {
     const status = statusOf(cause);
-    const error = status === 413 && !(cause instanceof HttpError) ? tooLarge(MAX_JSON_BYTES) : cause;
-    if (status === 500) logger.error({ err: error, route: request.routeOptions.url }, 'A request failed');
+    const error =
+      status === 413 && !(cause instanceof HttpError) ? tooLarge(MAX_JSON_BYTES) : cause;
+    if (status === 500)
+      logger.error({ err: error, route: request.routeOptions.url }, 'A request failed');
     if (!request.raw.complete) reply.header('Connection', 'close');
-    return reply.code(status).type('application/json').send({ error: messageOf(error) });
+    return reply
+      .code(status)
+      .type('application/json')
+      .send({ error: messageOf(error) });
   });
   for (const each of ROUTES) addRoute(server, each, { host, access, operations });
   await server.ready();

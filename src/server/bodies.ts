@@ -8,10 +8,16 @@ export const MIB = 2 ** 20;
 const STALL_MS = 60_000;
 
 export const tooLarge = (limitBytes: number): HttpError =>
-  new HttpError(413, `The body is larger than the ${limitBytes / MIB} MiB that this request takes.`);
+  new HttpError(
+    413,
+    `The body is larger than the ${limitBytes / MIB} MiB that this request takes.`,
+  );
 
 /** A request's body. One that is too large is refused by its header, or else as soon as it shows. */
-export async function* limited(request: IncomingMessage, limitBytes: number): AsyncGenerator<Buffer> {
+export async function* limited(
+  request: IncomingMessage,
+  limitBytes: number,
+): AsyncGenerator<Buffer> {
   if (Number(request.headers['content-length']) > limitBytes) throw tooLarge(limitBytes);
   let bytes = 0;
   // The connection must outlive a refusal, to carry it.
@@ -28,7 +34,10 @@ export async function sendDownload(
   { name, type }: { name: string; type: string },
   content: AsyncIterable<Buffer>,
 ): Promise<void> {
-  const encoded = encodeURIComponent(name).replace(/['()*]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`);
+  const encoded = encodeURIComponent(name).replace(
+    /['()*]/g,
+    (sign) => `%${sign.charCodeAt(0).toString(16)}`,
+  );
   const response = reply.hijack().raw;
   // A reader that stalls would hold a database open.
   response.setTimeout(STALL_MS, () => response.socket?.writableLength && response.destroy());

@@ -37,7 +37,12 @@ const FILES = new Map([
 /** Long enough for the largest upload on a slow line. */
 const REQUEST_TIMEOUT_MS = 3_600_000;
 
-function answer(response: ServerResponse, status: number, type: string, body: string | Buffer): void {
+function answer(
+  response: ServerResponse,
+  status: number,
+  type: string,
+  body: string | Buffer,
+): void {
   response.writeHead(status, { 'Content-Type': `${type}; charset=utf-8` }).end(body);
 }
 
@@ -59,10 +64,21 @@ export async function listen(
     if (path === '/healthz') return answer(response, 200, 'text/plain', 'ok\n');
     if (path === '/readyz') {
       const isReady = host.whyNotReady.length === 0;
-      return answer(response, isReady ? 200 : 503, 'text/plain', isReady ? 'ready\n' : 'not ready\n');
+      return answer(
+        response,
+        isReady ? 200 : 503,
+        'text/plain',
+        isReady ? 'ready\n' : 'not ready\n',
+      );
     }
     const [file, type] = FILES.get(path) ?? [];
-    if (file) return answer(response, 200, type!, await readFile(new URL(`../console/${file}`, import.meta.url)));
+    if (file)
+      return answer(
+        response,
+        200,
+        type!,
+        await readFile(new URL(`../console/${file}`, import.meta.url)),
+      );
     access.checkOrigin(request);
     if (path !== '/api/session') access.authorize(request);
     (await loadApi()).handle(request, response);

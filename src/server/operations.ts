@@ -28,11 +28,18 @@ export class Operations {
     this.#logger = logger;
   }
 
-  start(kind: string, subject: string, work: (following: Following) => Promise<unknown>): OperationReport {
+  start(
+    kind: string,
+    subject: string,
+    work: (following: Following) => Promise<unknown>,
+  ): OperationReport {
     const { signal } = this.#stopping;
     if (signal.aborted) throw new HttpError(503, 'The worker is stopping.');
     if (this.#running.size >= MAX_RUNNING)
-      throw new HttpError(429, `${MAX_RUNNING} operations are under way. Try again when one has ended.`);
+      throw new HttpError(
+        429,
+        `${MAX_RUNNING} operations are under way. Try again when one has ended.`,
+      );
     const id = randomUUID();
     const startedAt = new Date().toISOString();
     const report: OperationReport = {
@@ -47,13 +54,17 @@ export class Operations {
         report.result = await work({ id, signal, onProgress });
         report.status = 'completed';
       } catch (error) {
-        if (!(error instanceof LakeweirError)) this.#logger.error({ err: error, kind }, 'An operation failed');
+        if (!(error instanceof LakeweirError))
+          this.#logger.error({ err: error, kind }, 'An operation failed');
         report.error = messageOf(error);
         report.status = 'failed';
       }
     };
     this.#reports.set(id, report);
-    this.#running.set(id, follow().finally(() => this.#running.delete(id)));
+    this.#running.set(
+      id,
+      follow().finally(() => this.#running.delete(id)),
+    );
     for (const old of this.#reports.keys())
       if (this.#reports.size > MAX_KEPT && !this.#running.has(old)) this.#reports.delete(old);
     return report;

@@ -45,13 +45,21 @@ interface LongRoute<Body, Result> extends Pick<Route<unknown, Body>, 'path' | 's
   run(call: Call<unknown, Body>, following: Following): Promise<NoInfer<Result>>;
 }
 
+export const operationOf = (result: z.ZodType): z.ZodType<OperationReport> =>
+  operationReport.extend({ result: result.nullable() });
+
 /** A POST that answers at once with an operation to follow. */
-export const longRoute = <Body, Result>({ kind, result, run, ...rest }: LongRoute<Body, Result>): Route =>
+export const longRoute = <Body, Result>({
+  kind,
+  result,
+  run,
+  ...rest
+}: LongRoute<Body, Result>): Route =>
   route<unknown, Body, OperationReport>({
     ...rest,
     method: 'POST',
     status: 202,
-    answers: operationReport.extend({ result: result.nullable() }),
+    answers: operationOf(result),
     async handle(call) {
       const { host, operations, name, reply } = call;
       const operation = operations.start(kind, name, (following) =>

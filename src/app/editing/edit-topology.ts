@@ -90,7 +90,7 @@ function editMonitor(document: Document, edit: MonitorEdit, before: Topology): v
 
 /** The library keeps comments but not spacing, so each line that says the same gets its own back. */
 function printLike(original: string, document: Document): string {
-  const indent = /^( +)[^\s#]/m.exec(original)?.[1]!.length ?? 2;
+  const indent = /^( +)[^\s#]/m.exec(original)?.[1]?.length ?? 2;
   const printed = document.toString({ ...STYLE, indent });
   const essence = (line: string): string => line.replace(/(?<=\S)\s+/g, '');
   const spaced = new Map(original.split(/\r?\n/).map((line) => [essence(line), line]));
@@ -105,7 +105,10 @@ function excerptOf(text: string, { name, table, tableEdit }: MonitorEdit): strin
   const excerpt = parse('');
   const tables = tableEdit && { tables: { [table]: whole.tables[table] } };
   excerpt.contents = excerpt.createNode({ ...tables, monitors: { [name]: whole.monitors[name] } });
-  for (const path of [['tables', table, 'key'], ['monitors', name, 'watch']]) {
+  for (const path of [
+    ['tables', table, 'key'],
+    ['monitors', name, 'watch'],
+  ]) {
     const list = excerpt.getIn(path);
     if (isNode(list)) Object.assign(list, { flow: true });
   }
@@ -116,7 +119,9 @@ function excerptOf(text: string, { name, table, tableEdit }: MonitorEdit): strin
 export function editTopology(text: string, file: string, edit: MonitorEdit): EditedTopology {
   // The loader would fill in the variable, and the console would then show its value.
   if (JSON.stringify(edit).includes('${'))
-    throw new UsageError('An environment variable can only be used by editing the file. Leave out "${".');
+    throw new UsageError(
+      'An environment variable can only be used by editing the file. Leave out "${".',
+    );
   const document = parse(text);
   if (edit.tableEdit) editTable(document, edit.table, edit.tableEdit);
   editMonitor(document, edit, parseTopology(text, file));

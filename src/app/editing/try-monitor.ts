@@ -17,15 +17,19 @@ async function recentRanges({ topics, writes, nowMs }: Subject): Promise<Partiti
   return (await topics.log.bounds(writes)).map(({ start, stable: to }, partition) => {
     const from = Math.max(start, to - share);
     const range = { partition, warmUpFrom: from, from, to };
-    return { ...range, liveOffset: to, carriesOver: false, closingTimeMs: nowMs };
+    return { ...range, liveOffset: to, uncommitted: 0, carriesOver: false, closingTimeMs: nowMs };
   });
 }
 
-async function replay(subject: Subject, partitions: PartitionReplay[]): Promise<EditPreview['edited']> {
+async function replay(
+  subject: Subject,
+  partitions: PartitionReplay[],
+): Promise<EditPreview['edited']> {
   const tally = emptyTally();
   const rows: TextRecord[] = [];
   for await (const page of replayLines({ subject, partitions, kinds: ['tuples'], tally })) {
-    const lines = rows.length < SHOWN_TUPLES ? page.toString().split('\n', SHOWN_TUPLES - rows.length) : [];
+    const lines =
+      rows.length < SHOWN_TUPLES ? page.toString().split('\n', SHOWN_TUPLES - rows.length) : [];
     rows.push(...lines.filter(Boolean).map((line) => shortened(textRecordOf(line))));
   }
   return { tuples: tally.tuples, expired: tally.expired, rows };

@@ -26,7 +26,10 @@ export function flowGraph({ tables, monitors, entities, localTables }: Topology)
   for (const { name, table } of monitors.values()) join(`table:${table}`, node('monitor', name));
   for (const entity of entities.values()) {
     const stream = streamOf(entity);
-    join(stream ? `monitor:${stream.monitor}` : node('land', entity.name), node('stage', entity.name));
+    join(
+      stream ? `monitor:${stream.monitor}` : node('land', entity.name),
+      node('stage', entity.name),
+    );
   }
   for (const { name, source } of localTables.values())
     join(`stage:${source}`, node('localTable', name));

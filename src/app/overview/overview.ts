@@ -28,7 +28,8 @@ async function lakeFindings(workspace: Workspace, { kind, name }: FlowNode): Pro
   if (kind === 'land') {
     const { countLand } = await import('../land-desk.js');
     const figures = await countLand(workspace, name);
-    const trouble = figures.held > 0 ? `${counted(figures.held, 'file is', 'files are')} held.` : null;
+    const trouble =
+      figures.held > 0 ? `${counted(figures.held, 'file is', 'files are')} held.` : null;
     return { figures, trouble };
   }
   const { storageOf } = await import('../lake.js');
@@ -57,7 +58,10 @@ export class Overview {
     this.#deadLetters = new Gauge(() => countWaitingLetters(workspace), clock, LAKE_REST_MS);
     for (const node of flowGraph(topology).nodes.values()) {
       if (node.kind === 'land' || node.kind === 'stage' || node.kind === 'localTable')
-        this.#lake.set(node.id, new Gauge(() => lakeFindings(workspace, node), clock, LAKE_REST_MS));
+        this.#lake.set(
+          node.id,
+          new Gauge(() => lakeFindings(workspace, node), clock, LAKE_REST_MS),
+        );
     }
   }
 
@@ -69,13 +73,17 @@ export class Overview {
   async monitor(name: string, patienceMs: number): Promise<MonitorReport> {
     const [table] = findMonitor(this.#workspace.topology, name);
     const reports = await (await this.pulse.watchOf(table))?.reports(patienceMs);
-    return reports?.find(({ monitor }) => monitor === name) ?? mergeSummaries(name, [], [undefined], 0);
+    return (
+      reports?.find(({ monitor }) => monitor === name) ?? mergeSummaries(name, [], [undefined], 0)
+    );
   }
 
   async flow(patienceMs: number): Promise<FlowReport & { monitors: MonitorReport[] }> {
     const { topology, clock } = this.#workspace;
     const { nodes, edges } = flowGraph(topology);
-    const problems = jobActivity.stalledJobs().map((job) => `${job} is starting, or is retrying after an outage.`);
+    const problems = jobActivity
+      .stalledJobs()
+      .map((job) => `${job} is starting, or is retrying after an outage.`);
     const monitors: MonitorReport[] = [];
     const note = (id: string, { figures, trouble }: Findings): void => {
       const node = nodes.get(id)!;
@@ -84,7 +92,11 @@ export class Overview {
     };
     const noteMonitors = async (table: Table): Promise<void> => {
       // The meters report a log that is away.
-      const watch = await within(this.pulse.watchOf(table).catch(() => undefined), patienceMs, clock);
+      const watch = await within(
+        this.pulse.watchOf(table).catch(() => undefined),
+        patienceMs,
+        clock,
+      );
       for (const report of (await watch?.reports(patienceMs)) ?? []) {
         const { monitor, pending, oldestAgeMs, warning, unreadPartitions } = report;
         const figures = unreadPartitions === 0 ? { pending, oldestAgeMs } : {};

@@ -35,7 +35,11 @@ export const quickPendingCount = ({ rules, records }: Correlator): number | unde
   rules.deleteOnGet ? records.store.keys.size : undefined;
 
 /** Call it between batches. It looks only at the oldest keys, unless it must walk to count them all. */
-export function summarize(correlator: Correlator, partitions: number, nowMs: number): PendingSummary {
+export function summarize(
+  correlator: Correlator,
+  partitions: number,
+  nowMs: number,
+): PendingSummary {
   const { records, rules, counts } = correlator;
   const known = quickPendingCount(correlator);
   const sampleSize = Math.max(Math.ceil(SAMPLED_KEYS / partitions), SHOWN_KEYS);

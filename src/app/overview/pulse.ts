@@ -71,7 +71,8 @@ export class Pulse {
   async #count({ log }: Topics, name: string, job?: string): Promise<Count> {
     const topic = await this.#find(name);
     if (!topic) return { total: 0, basis: 'offsets', lag: 0 };
-    const progress = job && (await log.progress({ name: job, partitions: topic.partitions, input: name }));
+    const progress =
+      job && (await log.progress({ name: job, partitions: topic.partitions, input: name }));
     const bounds = await log.bounds(topic);
     const reached = bounds.map(({ start, end }, at) => (progress ? (progress[at] ?? start) : end));
     const lag = sum(bounds.map(({ stable }, at) => Math.max(stable - reached[at]!, 0)));

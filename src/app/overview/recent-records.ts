@@ -77,16 +77,24 @@ async function search(
   const words = text.toLowerCase().match(/\S+/g) ?? [];
   const accept = (given: TextRecord, offset: number): TextRecord | undefined => {
     const fields = complete(given, offset);
-    const values = Object.values(fields ?? {}).join('\n').toLowerCase();
+    const values = Object.values(fields ?? {})
+      .join('\n')
+      .toLowerCase();
     return words.every((word) => values.includes(word)) ? fields : undefined;
   };
   const bounds = (await topics.log.bounds(topic))[0]!;
   const records: LoggedRecord[] = [];
   let end = Math.min(before, bounds.stable);
   const floor = Math.max(bounds.start, end - MAX_SEARCHED);
-  for (let span = FIRST_SPAN; end > floor && records.length <= limit; span = Math.min(span * 4, MAX_SPAN)) {
+  for (
+    let span = FIRST_SPAN;
+    end > floor && records.length <= limit;
+    span = Math.min(span * 4, MAX_SPAN)
+  ) {
     const start = Math.max(floor, end - span);
-    records.push(...(await recordsIn(topics, topic, { partition: 0, start, end }, accept)).reverse());
+    records.push(
+      ...(await recordsIn(topics, topic, { partition: 0, start, end }, accept)).reverse(),
+    );
     end = start;
   }
   if (records.length > limit)

@@ -9,11 +9,24 @@ import { type Column, lookOf, Pager, Table, Value } from '../parts/table.js';
 import { whole } from '../wording.js';
 
 const PAGE_ROWS = 50;
-const TESTS = ['=', '!=', '<', '<=', '>', '>=', ['~', 'contains'], 'is null', 'is not null'] as const;
+const TESTS = [
+  '=',
+  '!=',
+  '<',
+  '<=',
+  '>',
+  '>=',
+  ['~', 'contains'],
+  'is null',
+  'is not null',
+] as const;
 
 type Selection = { filter: readonly string[]; sort: string | undefined; rows: string | undefined };
 
-function FilterForm(props: { columns: RowsReport['columns']; onAdd(filter: string): void }): JSX.Element {
+function FilterForm(props: {
+  columns: RowsReport['columns'];
+  onAdd(filter: string): void;
+}): JSX.Element {
   const names = props.columns.map(({ name }) => name);
   const [chosen, setColumn] = useState<string>();
   const [test, setTest] = useState('=');
@@ -21,7 +34,10 @@ function FilterForm(props: { columns: RowsReport['columns']; onAdd(filter: strin
   const column = chosen ?? names[0] ?? '';
   const takesValue = !test.startsWith('is');
   return (
-    <Form class="row" onSubmit={() => props.onAdd(`${column} ${test}${takesValue ? ` ${value}` : ''}`)}>
+    <Form
+      class="row"
+      onSubmit={() => props.onAdd(`${column} ${test}${takesValue ? ` ${value}` : ''}`)}
+    >
       <Choice label="Column" value={column} options={names} onChange={setColumn} />
       <Choice label="Test" value={test} options={TESTS} onChange={setTest} />
       {takesValue && <TextField label="Value" value={value} onChange={setValue} />}
@@ -32,22 +48,33 @@ function FilterForm(props: { columns: RowsReport['columns']; onAdd(filter: strin
 
 function Viewer({ path }: { path: string }): JSX.Element {
   const isStage = path.startsWith('entities/');
-  const [selection, setSelection] = useState<Selection>({ filter: [], sort: undefined, rows: isStage ? 'all' : undefined });
+  const [selection, setSelection] = useState<Selection>({
+    filter: [],
+    sort: undefined,
+    rows: isStage ? 'all' : undefined,
+  });
   const [page, setPage] = useState(0);
   const { filter, sort, rows } = selection;
-  const loading = useLoad<RowsReport>(urlOf(`${path}/rows`, { ...selection, limit: PAGE_ROWS, offset: page * PAGE_ROWS }));
+  const loading = useLoad<RowsReport>(
+    urlOf(`${path}/rows`, { ...selection, limit: PAGE_ROWS, offset: page * PAGE_ROWS }),
+  );
   // The last page stays until the next has come, so that the focus stays on its button.
   const shown = useRef<RowsReport | undefined>(undefined);
   shown.current = loading.error ? undefined : (loading.value ?? shown.current);
   const columns = useRef<RowsReport['columns']>([]);
   columns.current = shown.current?.columns ?? columns.current;
   // Counting may read the whole table, so the first rows go first.
-  const total = useLoad<{ count: number }>(shown.current && urlOf(`${path}/count`, { filter, rows })).value?.count;
+  const total = useLoad<{ count: number }>(
+    shown.current && urlOf(`${path}/count`, { filter, rows }),
+  ).value?.count;
   const select = (change: Partial<Selection>): void => {
     setSelection({ ...selection, ...change });
     setPage(0);
   };
-  const columnOf = ({ name, type }: RowsReport['columns'][0], at: number): Column<RowsReport['rows'][0]> => ({
+  const columnOf = (
+    { name, type }: RowsReport['columns'][0],
+    at: number,
+  ): Column<RowsReport['rows'][0]> => ({
     title: name,
     look: lookOf(type),
     cell: (row) => <Value text={row[at]} />,
@@ -62,13 +89,19 @@ function Viewer({ path }: { path: string }): JSX.Element {
   return (
     <div class="panel">
       <div class="heading">
-        <FilterForm columns={columns.current} onAdd={(added) => select({ filter: [...new Set([...filter, added])] })} />
+        <FilterForm
+          columns={columns.current}
+          onAdd={(added) => select({ filter: [...new Set([...filter, added])] })}
+        />
         <div class="tools">
           {rows && (
             <Choice
               label="Rows"
               value={rows}
-              options={[['all', 'All that Stage holds'], ['current', 'Current rows']]}
+              options={[
+                ['all', 'All that Stage holds'],
+                ['current', 'Current rows'],
+              ]}
               onChange={(rows) => select({ rows })}
             />
           )}
@@ -80,7 +113,11 @@ function Viewer({ path }: { path: string }): JSX.Element {
       {filter.length > 0 && (
         <div class="tools chips">
           {filter.map((each) => (
-            <Button key={each} label={`Remove the filter ${each}`} onClick={() => select({ filter: filter.filter((other) => other !== each) })}>
+            <Button
+              key={each}
+              label={`Remove the filter ${each}`}
+              onClick={() => select({ filter: filter.filter((other) => other !== each) })}
+            >
               {each} ✕
             </Button>
           ))}
@@ -118,7 +155,11 @@ export function DataPage({ subject }: PageProps): JSX.Element {
       hint="The rows of a local table or of Stage. A heading sorts by its column."
       tools={path && <Subject label="Table" page="data" value={path} options={options} />}
     >
-      {path ? <Viewer key={path} path={path} /> : <Empty>The topology has no entity and no local table, so nothing is stored.</Empty>}
+      {path ? (
+        <Viewer key={path} path={path} />
+      ) : (
+        <Empty>The topology has no entity and no local table, so nothing is stored.</Empty>
+      )}
     </Page>
   );
 }

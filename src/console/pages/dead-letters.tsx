@@ -9,12 +9,20 @@ import { RecordFacts, Records, useRecordSearch } from '../parts/record-search.js
 import { counted } from '../wording.js';
 
 /** Rejects where a letter still can't be used. */
-async function resubmit(request: { ids: readonly string[] | 'all'; value?: string | undefined }): Promise<string> {
-  const { resubmitted, stillBad, reasons } = await operate<ResubmitReport>('dead-letters/resubmit', request);
+async function resubmit(request: {
+  ids: readonly string[] | 'all';
+  value?: string | undefined;
+}): Promise<string> {
+  const { resubmitted, stillBad, reasons } = await operate<ResubmitReport>(
+    'dead-letters/resubmit',
+    request,
+  );
   const done = `Resubmitted ${counted(resubmitted, 'dead letter')}.`;
   if (stillBad === 0) return done;
   const why = [...new Set(reasons.map(({ reason }) => reason))].slice(0, 3).join('\n');
-  throw new Error(`${resubmitted > 0 ? `${done} ` : ''}${counted(stillBad, 'letter')} still can't be used:\n${why}`);
+  throw new Error(
+    `${resubmitted > 0 ? `${done} ` : ''}${counted(stillBad, 'letter')} still can't be used:\n${why}`,
+  );
 }
 
 interface LetterProps {
@@ -39,11 +47,18 @@ function Letter({ letter, onClose }: LetterProps): JSX.Element {
   );
   return (
     <Dialog title="Dead letter" onClose={() => onClose()} confirm={confirm}>
-      <RecordFacts record={isEditable ? { ...letter, fields: { ...letter.fields, value: null } } : letter} />
+      <RecordFacts
+        record={isEditable ? { ...letter, fields: { ...letter.fields, value: null } } : letter}
+      />
       {isEditable && (
         <label class="field">
           Value, which you may correct
-          <textarea rows={4} spellcheck={false} value={value} onInput={(event) => setValue(event.currentTarget.value)} />
+          <textarea
+            rows={4}
+            spellcheck={false}
+            value={value}
+            onInput={(event) => setValue(event.currentTarget.value)}
+          />
         </label>
       )}
       <Outcome of={action} />
@@ -77,13 +92,25 @@ export function DeadLettersPage(): JSX.Element {
       <Records
         search={search}
         label="Dead letters"
-        empty={status === 'waiting' ? 'No dead letter is waiting.' : 'There are no such dead letters.'}
+        empty={
+          status === 'waiting' ? 'No dead letter is waiting.' : 'There are no such dead letters.'
+        }
         columns={[
           { title: 'Status', cell: ({ fields }) => <Badge word={fields.status!} /> },
-          { title: 'From', cell: ({ fields: { topic, file, line } }) => topic ?? (file && `${file} line ${line}`) },
+          {
+            title: 'From',
+            cell: ({ fields: { topic, file, line } }) => topic ?? (file && `${file} line ${line}`),
+          },
           { title: 'Reason', look: 'prose', cell: ({ fields }) => fields.reason },
-          { title: 'Value', look: 'prose', cell: ({ fields }) => <code>{fields.value?.slice(0, 200)}</code> },
-          { title: 'Letter', cell: (letter) => <Button onClick={() => setOpened(letter)}>Open</Button> },
+          {
+            title: 'Value',
+            look: 'prose',
+            cell: ({ fields }) => <code>{fields.value?.slice(0, 200)}</code>,
+          },
+          {
+            title: 'Letter',
+            cell: (letter) => <Button onClick={() => setOpened(letter)}>Open</Button>,
+          },
         ]}
       >
         <Choice

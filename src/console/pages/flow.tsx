@@ -89,11 +89,16 @@ function Graph({ flow }: { flow: FlowReport }): JSX.Element {
     const bend = x2 - (STEP_X - WIDTH) + 2;
     const isBusy = flow.nodes.find(({ id }) => id === from)!.figures.perSecond;
     const curve = `M${start.x + WIDTH} ${y1}H${bend}C${bend + 22} ${y1} ${bend + 6} ${y2} ${x2 - 8} ${y2}H${x2}`;
-    return <path key={from + to} class={`edge ${isBusy ? 'busy' : ''}`} d={`${curve}m-5 -4l5 4l-5 4`} />;
+    return (
+      <path key={from + to} class={`edge ${isBusy ? 'busy' : ''}`} d={`${curve}m-5 -4l5 4l-5 4`} />
+    );
   };
   return (
     <div class="graph">
-      <svg viewBox={`0 0 ${width} ${height}`} style={{ maxWidth: `${width * 1.1}px`, minWidth: `${width * 0.8}px` }}>
+      <svg
+        viewBox={`0 0 ${width} ${height}`}
+        style={{ maxWidth: `${width * 1.1}px`, minWidth: `${width * 0.8}px` }}
+      >
         <title>The topology</title>
         {flow.edges.map(edge)}
         {flow.nodes.map((node, at) => (
@@ -129,7 +134,9 @@ function Troubles({ flow: { nodes, problems, deadLetters } }: { flow: FlowReport
         </Notice>
       ) : (
         problems.length + troubled.length === 0 && (
-          <Empty>{deadLetters === null ? 'Checking…' : 'Nothing. Every pipeline is running.'}</Empty>
+          <Empty>
+            {deadLetters === null ? 'Checking…' : 'Nothing. Every pipeline is running.'}
+          </Empty>
         )
       )}
     </Panel>

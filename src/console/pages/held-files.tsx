@@ -20,12 +20,21 @@ const WITHDRAW: Answer = {
   route: 'withdraw',
 };
 
-const forced = (effect: string, label = 'Load anyway'): Answer => ({ label, effect, route: 'settle', options: { force: true } });
+const forced = (effect: string, label = 'Load anyway'): Answer => ({
+  label,
+  effect,
+  route: 'settle',
+  options: { force: true },
+});
 
 /** By the cause of a hold, or `waiting`. Any other is settled by a corrected upload, or by removing the file. */
 const ANSWERS: Record<string, readonly Answer[]> = {
   'same-date': [
-    { label: 'Replace, as a correction', effect: 'It overwrites all rows in Stage.', route: 'settle' },
+    {
+      label: 'Replace, as a correction',
+      effect: 'It overwrites all rows in Stage.',
+      route: 'settle',
+    },
     {
       label: 'Add, as a late part',
       effect: 'Its new and changed rows are added to Stage.',
@@ -35,7 +44,14 @@ const ANSWERS: Record<string, readonly Answer[]> = {
   ],
   'older-date': [forced('Older data takes the place of newer data in Stage.')],
   'would-empty': [forced('Stage is emptied.')],
-  'ambiguous-name': [{ label: 'Load with a date', effect: 'It is loaded as of this date.', route: 'settle', options: { asOf: '' } }],
+  'ambiguous-name': [
+    {
+      label: 'Load with a date',
+      effect: 'It is loaded as of this date.',
+      route: 'settle',
+      options: { asOf: '' },
+    },
+  ],
   waiting: [forced('The files are loaded without the rest of their delivery.', 'Load now')],
 };
 
@@ -85,7 +101,9 @@ export function HeldFiles({ files, isBusy, onAnswer }: Props): JSX.Element {
             <strong>{subject}</strong>
           </p>
           <p>{asked.effect}</p>
-          {needsDate && <TextField label="Date of the data" type="date" value={asOf} onChange={setAsOf} />}
+          {needsDate && (
+            <TextField label="Date of the data" type="date" value={asOf} onChange={setAsOf} />
+          )}
         </Dialog>
       )}
     </div>

@@ -11,24 +11,49 @@ import { HeldFiles } from './held-files.js';
 
 type Row<List extends 'inLand' | 'files' | 'batches'> = LandReport[List][number];
 
-const STATUS: Column<{ status: string }> = { title: 'Status', cell: ({ status }) => <Badge word={status} /> };
-const SIZE: Column<{ bytes: number }> = { title: 'Size', look: 'number', cell: ({ bytes }) => size(bytes) };
-const AS_OF: Column<{ asOf: string | null }> = { title: 'As of', cell: ({ asOf }) => <Value text={asOf} /> };
-const RECORDED: Column<{ recordedAt: string }> = { title: 'Recorded', cell: ({ recordedAt }) => moment(recordedAt) };
+const STATUS: Column<{ status: string }> = {
+  title: 'Status',
+  cell: ({ status }) => <Badge word={status} />,
+};
+const SIZE: Column<{ bytes: number }> = {
+  title: 'Size',
+  look: 'number',
+  cell: ({ bytes }) => size(bytes),
+};
+const AS_OF: Column<{ asOf: string | null }> = {
+  title: 'As of',
+  cell: ({ asOf }) => <Value text={asOf} />,
+};
+const RECORDED: Column<{ recordedAt: string }> = {
+  title: 'Recorded',
+  cell: ({ recordedAt }) => moment(recordedAt),
+};
 const BATCH = numberColumn<{ batch: number | null }>('Batch', ({ batch }) => batch);
-const COUNTS = (['Files', 'Read', 'Staged', 'Unchanged', 'Filtered', 'Rejected'] as const).map((title) =>
-  numberColumn<Row<'batches'>>(title, (batch) => batch[title.toLowerCase() as Lowercase<typeof title>]),
+const COUNTS = (['Files', 'Read', 'Staged', 'Unchanged', 'Filtered', 'Rejected'] as const).map(
+  (title) =>
+    numberColumn<Row<'batches'>>(
+      title,
+      (batch) => batch[title.toLowerCase() as Lowercase<typeof title>],
+    ),
 );
 
 function sentenceOf({ batches, kept }: IngestResult): string {
   const staged = batches.map(
-    ({ batch, read, staged }) => `Batch ${batch} read ${counted(read, 'row')} and staged ${whole(staged)}.`,
+    ({ batch, read, staged }) =>
+      `Batch ${batch} read ${counted(read, 'row')} and staged ${whole(staged)}.`,
   );
-  const left = kept.length > 0 ? [`${counted(kept.length, 'file')} stayed in Land; see why below.`] : [];
+  const left =
+    kept.length > 0 ? [`${counted(kept.length, 'file')} stayed in Land; see why below.`] : [];
   return [...staged, ...left].join(' ') || 'Land has nothing new.';
 }
 
-function DropZone({ isBusy, onFiles }: { isBusy: boolean; onFiles(files: File[]): void }): JSX.Element {
+function DropZone({
+  isBusy,
+  onFiles,
+}: {
+  isBusy: boolean;
+  onFiles(files: File[]): void;
+}): JSX.Element {
   const [isOver, setOver] = useState(false);
   const input = useRef<HTMLInputElement>(null);
   const drag = (event: DragEvent): void => {
@@ -41,7 +66,13 @@ function DropZone({ isBusy, onFiles }: { isBusy: boolean; onFiles(files: File[])
     input.current!.value = '';
   };
   return (
-    <section aria-label="Upload" class={`drop ${isOver ? 'over' : ''}`} onDragOver={drag} onDragLeave={drag} onDrop={drag}>
+    <section
+      aria-label="Upload"
+      class={`drop ${isOver ? 'over' : ''}`}
+      onDragOver={drag}
+      onDragLeave={drag}
+      onDrop={drag}
+    >
       <strong>Drop files here</strong>
       <span class="hint">Files that you drop together are processed together.</span>
       <Button changes isOff={isBusy} onClick={() => input.current!.click()}>
@@ -59,7 +90,9 @@ function Land({ entity }: { entity: string }): JSX.Element {
   const action = useAction();
   const process = async (route: string, body: object): Promise<string> => {
     setStep('Processing Land…');
-    return sentenceOf(await operate<IngestResult>(`entities/${entity}/${route}`, body).finally(loading.reload));
+    return sentenceOf(
+      await operate<IngestResult>(`entities/${entity}/${route}`, body).finally(loading.reload),
+    );
   };
   const upload = async (files: readonly File[]): Promise<string> => {
     const uploads: string[] = [];
@@ -71,7 +104,11 @@ function Land({ entity }: { entity: string }): JSX.Element {
     return process('ingest', { uploads });
   };
   const original = (file: string, batch?: number): JSX.Element => (
-    <a href={urlOf(`entities/${entity}/original`, { file, batch })} download title="Download the original">
+    <a
+      href={urlOf(`entities/${entity}/original`, { file, batch })}
+      download
+      title="Download the original"
+    >
       {file}
     </a>
   );
@@ -82,16 +119,26 @@ function Land({ entity }: { entity: string }): JSX.Element {
 
   return (
     <>
-      <DropZone isBusy={action.isBusy} onFiles={(files) => files.length > 0 && action.run(() => upload(files))} />
+      <DropZone
+        isBusy={action.isBusy}
+        onFiles={(files) => files.length > 0 && action.run(() => upload(files))}
+      />
       <Outcome of={action} busy={step} />
       <Loaded from={loading}>
         {(land) => (
           <>
             <Panel
               title="In Land"
-              hint={land.inLandCount > land.inLand.length && `The first ${land.inLand.length} of ${whole(land.inLandCount)} files.`}
+              hint={
+                land.inLandCount > land.inLand.length &&
+                `The first ${land.inLand.length} of ${whole(land.inLandCount)} files.`
+              }
               tools={
-                <Button changes isOff={action.isBusy} onClick={() => action.run(() => process('ingest', {}))}>
+                <Button
+                  changes
+                  isOff={action.isBusy}
+                  onClick={() => action.run(() => process('ingest', {}))}
+                >
                   Run now
                 </Button>
               }
@@ -116,17 +163,26 @@ function Land({ entity }: { entity: string }): JSX.Element {
                 ]}
               />
             </Panel>
-            <Panel title="Ingested files (DIQM)" hint="What became of each file. A name downloads the original.">
+            <Panel
+              title="Ingested files (DIQM)"
+              hint="What became of each file. A name downloads the original."
+            >
               <Table<Row<'files'>>
                 label="DIQM"
                 rows={land.files}
                 empty="No file has been processed yet."
                 columns={[
-                  { title: 'File', cell: ({ file, batch }) => (batch === null ? file : original(file, batch)) },
+                  {
+                    title: 'File',
+                    cell: ({ file, batch }) => (batch === null ? file : original(file, batch)),
+                  },
                   ...[STATUS, BATCH, AS_OF],
                   numberColumn('Rows', ({ rows }) => rows),
                   SIZE,
-                  { title: 'SHA-256', cell: ({ sha256 }) => <code title={sha256 ?? ''}>{sha256?.slice(0, 12)}</code> },
+                  {
+                    title: 'SHA-256',
+                    cell: ({ sha256 }) => <code title={sha256 ?? ''}>{sha256?.slice(0, 12)}</code>,
+                  },
                   RECORDED,
                 ]}
               />
@@ -136,10 +192,21 @@ function Land({ entity }: { entity: string }): JSX.Element {
                 label="DPQM"
                 rows={land.batches}
                 empty="No batch has been staged yet."
-                columns={[BATCH, STATUS, { title: 'Mode', cell: ({ mode }) => mode }, AS_OF, ...COUNTS, RECORDED]}
+                columns={[
+                  BATCH,
+                  STATUS,
+                  { title: 'Mode', cell: ({ mode }) => mode },
+                  AS_OF,
+                  ...COUNTS,
+                  RECORDED,
+                ]}
               />
             </Panel>
-            <Pager page={page} hasMore={land.hasMore.files || land.hasMore.batches} onChange={setPage} />
+            <Pager
+              page={page}
+              hasMore={land.hasMore.files || land.hasMore.batches}
+              onChange={setPage}
+            />
           </>
         )}
       </Loaded>
@@ -161,7 +228,9 @@ export function LandPage({ subject }: PageProps): JSX.Element {
       {entity ? (
         <Land key={entity} entity={entity} />
       ) : (
-        <Empty>No entity takes files. “lakeweir infer FILE” prints one to add to the topology.</Empty>
+        <Empty>
+          No entity takes files. “lakeweir infer FILE” prints one to add to the topology.
+        </Empty>
       )}
     </Page>
   );

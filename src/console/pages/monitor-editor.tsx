@@ -20,8 +20,12 @@ interface Draft {
 
 type TableShape = TopologyReport['tables'][number];
 
-function tableDraft(table: TableShape | undefined, watch: readonly string[] = []): Pick<Draft, 'table' | 'tableIs' | 'columns'> {
-  if (!table) return { table: '', tableIs: 'new', columns: [{ ...NEW_COLUMN, isKey: true }, NEW_COLUMN] };
+function tableDraft(
+  table: TableShape | undefined,
+  watch: readonly string[] = [],
+): Pick<Draft, 'table' | 'tableIs' | 'columns'> {
+  if (!table)
+    return { table: '', tableIs: 'new', columns: [{ ...NEW_COLUMN, isKey: true }, NEW_COLUMN] };
   const columns = table.columns.map((column) => ({
     ...column,
     isKey: table.key.includes(column.name),
@@ -30,8 +34,13 @@ function tableDraft(table: TableShape | undefined, watch: readonly string[] = []
   return { table: table.name, tableIs: 'kept', columns };
 }
 
-function editOf({ tableIs, columns, ...monitor }: Draft, isNew: boolean, oldKey: readonly string[] = []): object {
-  const names = (passes: (column: ColumnDraft) => boolean): string[] => columns.filter(passes).map(({ name }) => name);
+function editOf(
+  { tableIs, columns, ...monitor }: Draft,
+  isNew: boolean,
+  oldKey: readonly string[] = [],
+): object {
+  const names = (passes: (column: ColumnDraft) => boolean): string[] =>
+    columns.filter(passes).map(({ name }) => name);
   const chosen = names(({ isKey }) => isKey);
   const tableEdit = {
     isNew: tableIs === 'new',
@@ -43,14 +52,24 @@ function editOf({ tableIs, columns, ...monitor }: Draft, isNew: boolean, oldKey:
   return { ...monitor, isNew, watch, tableEdit: tableIs === 'kept' ? undefined : tableEdit };
 }
 
-function Preview({ preview, columns }: { preview: EditPreview; columns: Draft['columns'] }): JSX.Element {
+function Preview({
+  preview,
+  columns,
+}: {
+  preview: EditPreview;
+  columns: Draft['columns'];
+}): JSX.Element {
   const { writes, current, edited, isShared, yaml } = preview;
   const counts = ({ tuples, expired }: EditPreview['edited']): string =>
     `${counted(tuples, 'tuple')}, ${whole(expired)} expired`;
   return (
     <>
       <Notice tone="good">The topology is valid.</Notice>
-      {isShared && <Notice tone="warn">Other workers may run this topology, so Finish gives the YAML to deploy.</Notice>}
+      {isShared && (
+        <Notice tone="warn">
+          Other workers may run this topology, so Finish gives the YAML to deploy.
+        </Notice>
+      )}
       <Facts
         of={[
           ['Recent writes replayed', whole(writes)],
@@ -62,7 +81,11 @@ function Preview({ preview, columns }: { preview: EditPreview; columns: Draft['c
         label="The first tuples"
         rows={edited.rows}
         columns={valueColumns<TextRecord>(columns, (row) => row)}
-        empty={writes > 0 ? 'These writes would complete no tuple.' : 'The table has no writes to replay yet.'}
+        empty={
+          writes > 0
+            ? 'These writes would complete no tuple.'
+            : 'The table has no writes to replay yet.'
+        }
       />
       <pre>{yaml}</pre>
     </>
@@ -72,7 +95,8 @@ function Preview({ preview, columns }: { preview: EditPreview; columns: Draft['c
 function Editor({ subject }: PageProps): JSX.Element {
   const { monitors, tables, reload } = useTopology();
   const [monitor] = useState(monitors.find(({ name }) => name === subject));
-  const tableNamed = (wanted: string | undefined): TableShape | undefined => tables.find(({ name }) => name === wanted);
+  const tableNamed = (wanted: string | undefined): TableShape | undefined =>
+    tables.find(({ name }) => name === wanted);
   const [draft, setDraft] = useState<Draft>({
     name: monitor?.name ?? '',
     deleteOnGet: monitor?.deleteOnGet ?? true,
@@ -99,7 +123,13 @@ function Editor({ subject }: PageProps): JSX.Element {
   return (
     <div class="split even">
       <Form class="panel" onSubmit={() => action.run(check)}>
-        <TextField label="Name" required readOnly={!!monitor} value={name} onChange={(name) => change({ name })} />
+        <TextField
+          label="Name"
+          required
+          readOnly={!!monitor}
+          value={name}
+          onChange={(name) => change({ name })}
+        />
         <div class="row">
           <Choice
             label="Table"
@@ -107,13 +137,26 @@ function Editor({ subject }: PageProps): JSX.Element {
             options={[...tables.map((each) => each.name), ['', 'A new table…']]}
             onChange={(chosen) => change(tableDraft(tableNamed(chosen)))}
           />
-          {tableIs === 'kept' && <Button onClick={() => change({ tableIs: 'edited' })}>Edit the table</Button>}
-          {tableIs === 'new' && <TextField label="Table name" required value={table} onChange={(table) => change({ table })} />}
+          {tableIs === 'kept' && (
+            <Button onClick={() => change({ tableIs: 'edited' })}>Edit the table</Button>
+          )}
+          {tableIs === 'new' && (
+            <TextField
+              label="Table name"
+              required
+              value={table}
+              onChange={(table) => change({ table })}
+            />
+          )}
         </div>
-        {tableIs !== 'kept' && <TableEditor columns={columns} onChange={(columns) => change({ columns })} />}
+        {tableIs !== 'kept' && (
+          <TableEditor columns={columns} onChange={(columns) => change({ columns })} />
+        )}
         <fieldset>
           <legend>Watched columns</legend>
-          <p class="hint">A tuple is emitted once each of these has a value. With none, every write emits one.</p>
+          <p class="hint">
+            A tuple is emitted once each of these has a value. With none, every write emits one.
+          </p>
           {columns.map(
             (column, at) =>
               column.name &&
@@ -128,10 +171,20 @@ function Editor({ subject }: PageProps): JSX.Element {
           )}
         </fieldset>
         <div>
-          <CheckBox label="Delete on get" value={draft.deleteOnGet} onChange={(deleteOnGet) => change({ deleteOnGet })} />
-          <p class="hint">A tuple uses its values up. Without this they stay, and each later write emits again.</p>
+          <CheckBox
+            label="Delete on get"
+            value={draft.deleteOnGet}
+            onChange={(deleteOnGet) => change({ deleteOnGet })}
+          />
+          <p class="hint">
+            A tuple uses its values up. Without this they stay, and each later write emits again.
+          </p>
         </div>
-        <TextField label="Comment" value={draft.comment} onChange={(comment) => change({ comment })} />
+        <TextField
+          label="Comment"
+          value={draft.comment}
+          onChange={(comment) => change({ comment })}
+        />
         <div class="tools">
           <Button changes isOff={action.isBusy}>
             Validate and preview
@@ -148,12 +201,16 @@ function Editor({ subject }: PageProps): JSX.Element {
       {toDeploy?.of === draft ? (
         <Panel title="YAML to deploy">
           <Notice tone="warn">
-            Nothing was saved. {toDeploy.result.reason} Merge this into the topology, and restart every worker.
+            Nothing was saved. {toDeploy.result.reason} Merge this into the topology, and restart
+            every worker.
           </Notice>
           <pre>{toDeploy.result.yaml}</pre>
         </Panel>
       ) : (
-        <Panel title="Preview" hint="Replays the table's latest writes from an empty state. Nothing live is touched.">
+        <Panel
+          title="Preview"
+          hint="Replays the table's latest writes from an empty state. Nothing live is touched."
+        >
           {preview?.of === draft ? (
             <Preview preview={preview.result} columns={columns} />
           ) : (

@@ -4,7 +4,16 @@ import type { LoggedRecord, MonitorReport, TopologyReport } from '../../app/repo
 import { send, urlOf } from '../api.js';
 import { useAction, useLoad, useTopology } from '../hooks.js';
 import { Button, Form, Outcome, Subject, TextField } from '../parts/controls.js';
-import { Badge, Empty, Figure, Loaded, Notice, Page, type PageProps, Panel } from '../parts/page.js';
+import {
+  Badge,
+  Empty,
+  Figure,
+  Loaded,
+  Notice,
+  Page,
+  type PageProps,
+  Panel,
+} from '../parts/page.js';
 import { numberColumn, Table, valueColumns } from '../parts/table.js';
 import { counted, duration, moment, whole } from '../wording.js';
 
@@ -61,10 +70,16 @@ function WriteForm({ table, onSent }: { table: TableShape; onSent(): void }): JS
   );
 }
 
-const Missing = ({ report: { missing, sampled, pending } }: { report: MonitorReport }): JSX.Element => (
+const Missing = ({
+  report: { missing, sampled, pending },
+}: {
+  report: MonitorReport;
+}): JSX.Element => (
   <Panel
     title="Most often missing"
-    hint={sampled < pending ? `Among the oldest ${whole(sampled)} keys.` : 'Among the keys that wait.'}
+    hint={
+      sampled < pending ? `Among the oldest ${whole(sampled)} keys.` : 'Among the keys that wait.'
+    }
   >
     {sampled === 0 && <Empty>No key lacks a column.</Empty>}
     {sampled > 0 &&
@@ -85,7 +100,12 @@ function Tail({ name, table }: { name: string; table: TableShape }): JSX.Element
   const outcomeOf = ({ fields: { _reason, _missing } }: LoggedRecord): JSX.Element => (
     <>
       <Badge word={_reason ? 'expired' : 'tuple'} />
-      {_reason && <span class="hint"> {`${_reason}; lacked ${_missing?.match(/\w+/g)?.join(', ') ?? 'nothing'}`}</span>}
+      {_reason && (
+        <span class="hint">
+          {' '}
+          {`${_reason}; lacked ${_missing?.match(/\w+/g)?.join(', ') ?? 'nothing'}`}
+        </span>
+      )}
     </>
   );
   return (
@@ -120,12 +140,19 @@ function Monitor({ name, table }: { name: string; table: TableShape }): JSX.Elem
         <>
           {report.warning && <Notice tone="warn">{report.warning}</Notice>}
           {report.unreadPartitions > 0 && (
-            <Notice tone="plain">These figures still lack {counted(report.unreadPartitions, 'partition')}.</Notice>
+            <Notice tone="plain">
+              These figures still lack {counted(report.unreadPartitions, 'partition')}.
+            </Notice>
           )}
-          {report.staleMs > STALE_MS && <p class="hint">Some figures are {duration(report.staleMs)} old.</p>}
+          {report.staleMs > STALE_MS && (
+            <p class="hint">Some figures are {duration(report.staleMs)} old.</p>
+          )}
           <div class="figures">
             <Figure label="Pending keys" value={whole(report.pending)} />
-            <Figure label="Longest wait" value={report.pending > 0 ? duration(report.oldestAgeMs) : '–'} />
+            <Figure
+              label="Longest wait"
+              value={report.pending > 0 ? duration(report.oldestAgeMs) : '–'}
+            />
             <Figure label="Tuples" value={whole(report.tuples)} />
             <Figure label="Expired" value={whole(report.expired)} />
           </div>
@@ -137,7 +164,10 @@ function Monitor({ name, table }: { name: string; table: TableShape }): JSX.Elem
                 empty="No key is waiting."
                 columns={[
                   { title: 'Waited', cell: ({ ageMs }) => duration(ageMs) },
-                  { title: 'Waits for', cell: ({ missing }) => <strong>{missing.join(', ')}</strong> },
+                  {
+                    title: 'Waits for',
+                    cell: ({ missing }) => <strong>{missing.join(', ')}</strong>,
+                  },
                   ...valueColumns<WaitingKey>(table.columns, ({ row }) => row),
                   numberColumn('Queued', ({ queued }) => queued),
                 ]}
@@ -158,7 +188,9 @@ function Monitor({ name, table }: { name: string; table: TableShape }): JSX.Elem
 export function MonitorsPage({ subject }: PageProps): JSX.Element {
   const { monitors, tables, canChange } = useTopology();
   const monitor = monitors.find(({ name }) => name === subject) ?? monitors[0];
-  const watches = monitor?.watch.length ? `Watches ${monitor.watch.join(', ')} in` : 'Passes on every write to';
+  const watches = monitor?.watch.length
+    ? `Watches ${monitor.watch.join(', ')} in`
+    : 'Passes on every write to';
   const names = monitors.map(({ name }) => name);
   const tools = (
     <>
@@ -176,11 +208,22 @@ export function MonitorsPage({ subject }: PageProps): JSX.Element {
     </>
   );
   return (
-    <Page title="Monitors" hint={monitor && `${watches} table ${monitor.table}. ${monitor.comment}`} tools={tools}>
+    <Page
+      title="Monitors"
+      hint={monitor && `${watches} table ${monitor.table}. ${monitor.comment}`}
+      tools={tools}
+    >
       {monitor ? (
-        <Monitor key={monitor.name} name={monitor.name} table={tables.find(({ name }) => name === monitor.table)!} />
+        <Monitor
+          key={monitor.name}
+          name={monitor.name}
+          table={tables.find(({ name }) => name === monitor.table)!}
+        />
       ) : (
-        <Empty>The topology has no monitor. A monitor emits a tuple once a key has all its watched columns.</Empty>
+        <Empty>
+          The topology has no monitor. A monitor emits a tuple once a key has all its watched
+          columns.
+        </Empty>
       )}
     </Page>
   );

@@ -1,6 +1,12 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ClearReport, OperationReport, RunReport, RunsReport, StatusReport } from '../../app/reports.js';
+import type {
+  ClearReport,
+  OperationReport,
+  RunReport,
+  RunsReport,
+  StatusReport,
+} from '../../app/reports.js';
 import { call, operate, urlOf } from '../api.js';
 import { useAction, useLoad } from '../hooks.js';
 import { Button, Dialog, Form, Outcome, TextField } from '../parts/controls.js';
@@ -21,16 +27,27 @@ function Clear({ name, isOff, onClear }: ClearProps): JSX.Element {
   const [preview, setPreview] = useState<ClearReport>();
   const counting = useAction();
   const count = async (): Promise<undefined> => {
-    setPreview(await call<ClearReport>(urlOf(`local-tables/${name}/clear`, { after: after.trim() })));
+    setPreview(
+      await call<ClearReport>(urlOf(`local-tables/${name}/clear`, { after: after.trim() })),
+    );
   };
   const confirm = (): void => {
     setPreview(undefined);
     onClear(preview!);
   };
   return (
-    <Panel title="Clear" hint="Undoes every run after a time. Their rows go, and the rows that they replaced come back.">
+    <Panel
+      title="Clear"
+      hint="Undoes every run after a time. Their rows go, and the rows that they replaced come back."
+    >
       <Form onSubmit={() => counting.run(count)}>
-        <TextField label="Timestamp to clear from" placeholder="YYYY-MM-DDThh:mm:00.000Z" required value={after} onChange={setAfter} />
+        <TextField
+          label="Timestamp to clear from"
+          placeholder="YYYY-MM-DDThh:mm:00.000Z"
+          required
+          value={after}
+          onChange={setAfter}
+        />
         <TextField
           label="Or pick it, in UTC"
           type="datetime-local"
@@ -90,7 +107,9 @@ function Populator({ table: { name, source } }: { table: LocalTable }): JSX.Elem
     return `Found ${counted(found.newRecords, 'new record')}.`;
   };
   const follow = (operation: string, body: object): Promise<RunReport> =>
-    operate<RunReport>(`${base}/${operation}`, body, (progress) => setOwn({ operation, progress })).finally(() => {
+    operate<RunReport>(`${base}/${operation}`, body, (progress) =>
+      setOwn({ operation, progress }),
+    ).finally(() => {
       setOwn(undefined);
       setStatus(undefined);
       runs.reload();
@@ -114,7 +133,9 @@ function Populator({ table: { name, source } }: { table: LocalTable }): JSX.Elem
         return (
           <div class="split">
             <Panel title="Populate">
-              {paused && <Notice tone="warn">After the clear, any trigger waits for the next insert.</Notice>}
+              {paused && (
+                <Notice tone="warn">After the clear, any trigger waits for the next insert.</Notice>
+              )}
               <Facts
                 of={[
                   ['Source table', source],
@@ -122,11 +143,17 @@ function Populator({ table: { name, source } }: { table: LocalTable }): JSX.Elem
                   ['Last inserted date and time', lastInsertedAt],
                   [
                     'New records in the lake',
-                    newRecords === undefined ? `Not checked yet; ${whole(behind)} staged since` : whole(newRecords),
+                    newRecords === undefined
+                      ? `Not checked yet; ${whole(behind)} staged since`
+                      : whole(newRecords),
                   ],
                   [
                     'Running event',
-                    event ? <RunProgress key="run" what={event.operation} progress={event.progress} /> : 'None',
+                    event ? (
+                      <RunProgress key="run" what={event.operation} progress={event.progress} />
+                    ) : (
+                      'None'
+                    ),
                   ],
                 ]}
               />
@@ -134,7 +161,12 @@ function Populator({ table: { name, source } }: { table: LocalTable }): JSX.Elem
                 <Button isOff={action.isBusy} onClick={() => action.run(check)}>
                   Check for new records
                 </Button>
-                <Button look="primary" changes isOff={known === undefined || action.isBusy} onClick={() => action.run(insert)}>
+                <Button
+                  look="primary"
+                  changes
+                  isOff={known === undefined || action.isBusy}
+                  onClick={() => action.run(insert)}
+                >
                   {known === undefined ? 'Insert those' : `Insert ${counted(known, 'record')}`}
                 </Button>
                 <a class="button" href={`#/status/${name}`}>
@@ -146,7 +178,11 @@ function Populator({ table: { name, source } }: { table: LocalTable }): JSX.Elem
               </div>
               <Outcome of={action} />
             </Panel>
-            <Clear name={name} isOff={action.isBusy} onClear={(preview) => action.run(() => clear(preview))} />
+            <Clear
+              name={name}
+              isOff={action.isBusy}
+              onClear={(preview) => action.run(() => clear(preview))}
+            />
           </div>
         );
       }}

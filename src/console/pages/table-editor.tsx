@@ -17,8 +17,11 @@ interface Props {
   onChange(columns: readonly ColumnDraft[]): void;
 }
 
-export const changed = (columns: Props['columns'], at: number, change: Partial<ColumnDraft>): ColumnDraft[] =>
-  columns.with(at, { ...columns[at]!, ...change });
+export const changed = (
+  columns: Props['columns'],
+  at: number,
+  change: Partial<ColumnDraft>,
+): ColumnDraft[] => columns.with(at, { ...columns[at]!, ...change });
 
 export const TableEditor = ({ columns, onChange }: Props): JSX.Element => (
   <fieldset class="stack">
@@ -43,8 +46,15 @@ export const TableEditor = ({ columns, onChange }: Props): JSX.Element => (
           value={type}
           onChange={(type) => onChange(changed(columns, at, { type }))}
         />
-        <CheckBox label="Key" value={isKey} onChange={(isKey) => onChange(changed(columns, at, { isKey }))} />
-        <Button label={`Remove column ${at + 1}`} onClick={() => onChange(columns.toSpliced(at, 1))}>
+        <CheckBox
+          label="Key"
+          value={isKey}
+          onChange={(isKey) => onChange(changed(columns, at, { isKey }))}
+        />
+        <Button
+          label={`Remove column ${at + 1}`}
+          onClick={() => onChange(columns.toSpliced(at, 1))}
+        >
           Remove
         </Button>
       </div>

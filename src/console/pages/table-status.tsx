@@ -14,12 +14,16 @@ function TableStatus({ table: { name } }: { table: LocalTable }): JSX.Element {
     <Loaded from={loading}>
       {({ running, runs }) => (
         <>
-          <Panel title="Now" hint={running && `Started at ${moment(running.startedAt)}, by ${running.requestedBy}.`}>
+          <Panel
+            title="Now"
+            hint={running && `Started at ${moment(running.startedAt)}, by ${running.requestedBy}.`}
+          >
             {running ? (
               <RunProgress what={running.operation} progress={running} />
             ) : (
               <Empty>
-                No run is under way. Start one in the <a href={`#/populator/${name}`}>Data Populator</a>.
+                No run is under way. Start one in the{' '}
+                <a href={`#/populator/${name}`}>Data Populator</a>.
               </Empty>
             )}
           </Panel>
@@ -27,7 +31,8 @@ function TableStatus({ table: { name } }: { table: LocalTable }): JSX.Element {
             title="Past runs"
             hint={
               <>
-                The latest that committed. One that failed changed nothing, and is in the <a href="#/audit">audit</a>.
+                The latest that committed. One that failed changed nothing, and is in the{' '}
+                <a href="#/audit">audit</a>.
               </>
             }
           >
@@ -52,5 +57,11 @@ function TableStatus({ table: { name } }: { table: LocalTable }): JSX.Element {
 }
 
 export const TableStatusPage = ({ subject }: PageProps): JSX.Element => (
-  <LocalTablePage title="Table status" hint="A local table's populates and clears." page="status" subject={subject} Body={TableStatus} />
+  <LocalTablePage
+    title="Table status"
+    hint="A local table's populates and clears."
+    page="status"
+    subject={subject}
+    Body={TableStatus}
+  />
 );

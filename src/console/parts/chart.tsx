@@ -27,8 +27,16 @@ export function Chart({ label, history, figure }: ChartProps): JSX.Element {
     .join(' ');
   const hasPast = endMs > startMs;
   return (
-    <Figure label={label} value={latest === undefined ? '–' : (latest < 10 ? compact : whole)(latest)}>
-      <svg class="chart" viewBox={`0 0 ${WIDTH} ${HEIGHT}`} preserveAspectRatio="none" aria-hidden="true">
+    <Figure
+      label={label}
+      value={latest === undefined ? '–' : (latest < 10 ? compact : whole)(latest)}
+    >
+      <svg
+        class="chart"
+        viewBox={`0 0 ${WIDTH} ${HEIGHT}`}
+        preserveAspectRatio="none"
+        aria-hidden="true"
+      >
         {hasPast && <polygon points={`0,${HEIGHT} ${line} ${WIDTH},${HEIGHT}`} />}
         {hasPast && <polyline points={line} />}
       </svg>

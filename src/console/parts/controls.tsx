@@ -11,7 +11,9 @@ interface Input<Value> {
   readonly hidesLabel?: boolean;
 }
 
-function Labelled(props: Pick<Input<string>, 'label' | 'hidesLabel'> & { children(id: string): JSX.Element }): JSX.Element {
+function Labelled(
+  props: Pick<Input<string>, 'label' | 'hidesLabel'> & { children(id: string): JSX.Element },
+): JSX.Element {
   const id = useId();
   return (
     <div class="field">
@@ -31,7 +33,13 @@ type TextProps = Input<string> & {
   readonly list?: string;
 };
 
-export const TextField = ({ label, hidesLabel, onChange, type, ...rest }: TextProps): JSX.Element => (
+export const TextField = ({
+  label,
+  hidesLabel,
+  onChange,
+  type,
+  ...rest
+}: TextProps): JSX.Element => (
   <Labelled label={label} hidesLabel={hidesLabel}>
     {(id) => (
       <input
@@ -52,7 +60,11 @@ type Options = readonly (string | readonly [value: string, words: string])[];
 export const Choice = (props: Input<string> & { options: Options }): JSX.Element => (
   <Labelled label={props.label} hidesLabel={props.hidesLabel}>
     {(id) => (
-      <select id={id} value={props.value} onChange={(event) => props.onChange(event.currentTarget.value)}>
+      <select
+        id={id}
+        value={props.value}
+        onChange={(event) => props.onChange(event.currentTarget.value)}
+      >
         {props.options.map((option) => {
           const [value, words] = typeof option === 'string' ? [option, option] : option;
           return (
@@ -67,13 +79,22 @@ export const Choice = (props: Input<string> & { options: Options }): JSX.Element
 );
 
 /** Chooses a page's subject, which is part of the address. */
-export const Subject = (props: { label: string; page: string; value: string; options: Options }): JSX.Element => (
+export const Subject = (props: {
+  label: string;
+  page: string;
+  value: string;
+  options: Options;
+}): JSX.Element => (
   <Choice {...props} onChange={(value) => location.assign(`#/${props.page}/${value}`)} />
 );
 
 export const CheckBox = ({ label, hidesLabel, value, onChange }: Input<boolean>): JSX.Element => (
   <label class="check">
-    <input type="checkbox" checked={value} onChange={(event) => onChange(event.currentTarget.checked)} />
+    <input
+      type="checkbox"
+      checked={value}
+      onChange={(event) => onChange(event.currentTarget.checked)}
+    />
     <span class={hidesLabel ? 'unseen' : undefined}>{label}</span>
   </label>
 );
@@ -90,7 +111,14 @@ interface ButtonProps {
 }
 
 /** One that is off keeps the focus, which `disabled` would take from a keyboard in mid-task. */
-export function Button({ children, onClick, look, isOff, changes, label }: ButtonProps): JSX.Element {
+export function Button({
+  children,
+  onClick,
+  look,
+  isOff,
+  changes,
+  label,
+}: ButtonProps): JSX.Element {
   const topology = useTopology();
   const isBarred = changes && !topology.canChange;
   return (
@@ -107,7 +135,11 @@ export function Button({ children, onClick, look, isOff, changes, label }: Butto
   );
 }
 
-export const Form = (props: { onSubmit(): void; class?: string; children: ComponentChildren }): JSX.Element => (
+export const Form = (props: {
+  onSubmit(): void;
+  class?: string;
+  children: ComponentChildren;
+}): JSX.Element => (
   <form
     class={props.class ?? 'stack'}
     onSubmit={(event) => {

@@ -22,12 +22,19 @@ export function LocalTablePage({ subject, title, hint, page, Body }: Props): JSX
     <Page
       title={title}
       hint={hint}
-      tools={table && <Subject label="Select target table" page={page} value={table.name} options={names} />}
+      tools={
+        table && (
+          <Subject label="Select target table" page={page} value={table.name} options={names} />
+        )
+      }
     >
       {table ? (
         <Body key={table.name} table={table} />
       ) : (
-        <Empty>The topology has no local table. Add one under localTables to copy an entity into SQLite or PostgreSQL.</Empty>
+        <Empty>
+          The topology has no local table. Add one under localTables to copy an entity into SQLite
+          or PostgreSQL.
+        </Empty>
       )}
     </Page>
   );

@@ -45,7 +45,13 @@ export const Empty = ({ children }: { children: ComponentChildren }): JSX.Elemen
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain';
 
-export const Notice = ({ tone, children }: { tone: Tone; children: ComponentChildren }): JSX.Element => (
+export const Notice = ({
+  tone,
+  children,
+}: {
+  tone: Tone;
+  children: ComponentChildren;
+}): JSX.Element => (
   <div class={`notice ${tone}`} role={tone === 'bad' ? 'alert' : undefined}>
     {children}
   </div>
@@ -61,7 +67,11 @@ export const Badge = ({ word }: { word: string }): JSX.Element => (
   <span class={`badge ${TONES[word] ?? 'plain'}`}>{word}</span>
 );
 
-export const Figure = (props: { label: string; value: string; children?: ComponentChildren }): JSX.Element => (
+export const Figure = (props: {
+  label: string;
+  value: string;
+  children?: ComponentChildren;
+}): JSX.Element => (
   <div class="figure">
     <p class="hint">{props.label}</p>
     <p class="value">{props.value}</p>

@@ -46,7 +46,7 @@ export function Records({ search, label, columns, empty, children }: Props): JSX
     return text ? `Nothing holds “${text}”.` : empty;
   };
   return (
-    <div class="panel">
+    <div class="panel records">
       <Form class="row" onSubmit={submit}>
         <TextField label="Words to find" type="search" value={typed} onChange={setTyped} />
         {children}
@@ -55,7 +55,12 @@ export function Records({ search, label, columns, empty, children }: Props): JSX
       <Loaded from={found}>
         {(report) => (
           <>
-            <Table label={label} columns={[time, ...columns]} rows={report.records} empty={whyNone(report)} />
+            <Table
+              label={label}
+              columns={[time, ...columns]}
+              rows={report.records}
+              empty={whyNone(report)}
+            />
             <Pager
               page={starts.length}
               hasMore={report.before !== null}

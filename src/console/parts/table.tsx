@@ -22,10 +22,13 @@ export const lookOf = (type: string): 'number' | undefined =>
   /^(int|long|double|decimal)/.test(type) ? 'number' : undefined;
 
 /** Tells a missing value from an empty one. */
-export const Value = ({ text }: { text: string | null | undefined }): JSX.Element =>
-  text ? <>{text}</> : <span class="hint">{text === '' ? '""' : '–'}</span>;
+export const Value = ({ text }: { text: string | null | undefined }): ComponentChildren =>
+  text || <span class="hint">{text === '' ? '""' : '–'}</span>;
 
-export const numberColumn = <Row,>(title: string, of: (row: Row) => number | null): Column<Row> => ({
+export const numberColumn = <Row,>(
+  title: string,
+  of: (row: Row) => number | null,
+): Column<Row> => ({
   title,
   look: 'number',
   cell: (row) => <Value text={of(row) === null ? null : whole(of(row)!)} />,
@@ -95,7 +98,11 @@ export const Pager = ({ page, hasMore, onChange, children }: PagerProps): JSX.El
   </div>
 );
 
-export const Facts = ({ of }: { of: readonly (readonly [string, ComponentChildren])[] }): JSX.Element => (
+export const Facts = ({
+  of,
+}: {
+  of: readonly (readonly [string, ComponentChildren])[];
+}): JSX.Element => (
   <dl class="facts">
     {of.map(([name, value]) => (
       <div key={name}>

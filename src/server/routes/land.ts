@@ -18,7 +18,8 @@ export const landRoutes: readonly Route[] = [
     query: z.strictObject({ page: wholeNumber.max(1e9).default(0) }),
     answers: landReport,
     standsAlone: true,
-    handle: async ({ workspace, name, query }) => (await desk()).describeLand(workspace, name, query.page),
+    handle: async ({ workspace, name, query }) =>
+      (await desk()).describeLand(workspace, name, query.page),
   }),
   route({
     method: 'GET',
@@ -29,7 +30,11 @@ export const landRoutes: readonly Route[] = [
     standsAlone: true,
     handle: async ({ workspace, name, query, reply }) =>
       (await desk()).withOriginal(workspace, name, query, (path) =>
-        sendDownload(reply, { name: query.file, type: 'application/octet-stream' }, createReadStream(path)),
+        sendDownload(
+          reply,
+          { name: query.file, type: 'application/octet-stream' },
+          createReadStream(path),
+        ),
       ),
   }),
   route({
@@ -48,10 +53,12 @@ export const landRoutes: readonly Route[] = [
   longRoute({
     kind: 'ingest',
     path: '/api/entities/:name/ingest',
-    summary: 'Move any uploads into Land together, then process Land. The guards hold as for the watcher.',
+    summary:
+      'Move any uploads into Land together, then process Land. The guards hold as for the watcher.',
     body: z.strictObject({ uploads: z.array(z.uuid()).max(MAX_WAITING_UPLOADS).default([]) }),
     result: ingestResult,
-    run: async ({ workspace, name, body }) => (await desk()).ingestUploads(workspace, name, body.uploads),
+    run: async ({ workspace, name, body }) =>
+      (await desk()).ingestUploads(workspace, name, body.uploads),
   }),
   longRoute({
     kind: 'settle',
@@ -73,6 +80,7 @@ export const landRoutes: readonly Route[] = [
     summary: "Take files out of Land. They are kept in Land's .replaced folder.",
     body: z.strictObject({ files }),
     result: ingestResult,
-    run: async ({ workspace, name, body }) => (await desk()).withdrawFiles(workspace, name, body.files),
+    run: async ({ workspace, name, body }) =>
+      (await desk()).withdrawFiles(workspace, name, body.files),
   }),
 ];

@@ -7,10 +7,9 @@ import {
   editResult,
   loggedRecord,
   monitorReport,
-  operationReport,
 } from '../../app/reports.js';
 import { codeOf } from '../../diagnostics/errors.js';
-import { type Route, route } from '../route.js';
+import { operationOf, type Route, route } from '../route.js';
 import { PAGE_PATIENCE_MS } from './worker.js';
 
 const word = z.string().max(200);
@@ -69,14 +68,19 @@ export const monitorRoutes: readonly Route[] = [
     summary: 'Save an edit of a monitor to the topology file, and restart the pipelines on it.',
     body: monitorEdit,
     status: 202,
-    answers: operationReport.extend({ result: editResult.nullable() }) as typeof operationReport,
+    answers: operationOf(editResult),
     standsAlone: true,
     async handle({ host, operations, body }) {
       const isShared = await host.use(() => host.isShared());
       const edited = editTopology(host.source.text, host.source.file, body);
-      const outcome = (reason: string | null): EditResult => ({ applied: !reason, reason, yaml: edited.excerpt });
+      const outcome = (reason: string | null): EditResult => ({
+        applied: !reason,
+        reason,
+        yaml: edited.excerpt,
+      });
       return operations.start('apply', body.name, async () => {
-        if (isShared) return outcome('Other workers may run this topology, and all must have the same one.');
+        if (isShared)
+          return outcome('Other workers may run this topology, and all must have the same one.');
         try {
           await host.apply(edited);
           return outcome(null);

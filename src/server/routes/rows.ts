@@ -18,7 +18,10 @@ const repeatable = (example: string) =>
 const selection = z.strictObject({
   filter: repeatable('"amount>=100", "name~Ann" or "note is null"'),
   sort: repeatable('amount:desc'),
-  rows: z.enum(['current', 'all']).default('current').describe('Of Stage: all that it holds, or the current rows.'),
+  rows: z
+    .enum(['current', 'all'])
+    .default('current')
+    .describe('Of Stage: all that it holds, or the current rows.'),
 });
 
 type View = <Result>(
@@ -73,7 +76,8 @@ function routesOf(base: string, loadView: () => Promise<View>): Route[] {
     route({
       ...reading,
       path: `${base}/csv`,
-      summary: "All rows that pass the filters. Text that a spreadsheet would run gains a leading '.",
+      summary:
+        "All rows that pass the filters. Text that a spreadsheet would run gains a leading '.",
       query: selection,
       answers: 'text/csv',
       handle(call) {
@@ -85,6 +89,12 @@ function routesOf(base: string, loadView: () => Promise<View>): Route[] {
 }
 
 export const rowRoutes: readonly Route[] = [
-  ...routesOf('/api/local-tables/:name', async () => (await import('../../app/local-tables.js')).viewLocalTable),
-  ...routesOf('/api/entities/:name', async () => (await import('../../app/view-stage.js')).viewStage),
+  ...routesOf(
+    '/api/local-tables/:name',
+    async () => (await import('../../app/local-tables.js')).viewLocalTable,
+  ),
+  ...routesOf(
+    '/api/entities/:name',
+    async () => (await import('../../app/view-stage.js')).viewStage,
+  ),
 ];

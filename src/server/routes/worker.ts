@@ -35,14 +35,23 @@ export const workerRoutes: readonly Route[] = [
           columns: columns.map((column) => ({ name: column.name, type: typeName(column.type) })),
         })),
         monitors: [...topology.monitors.values()].map(
-          ({ name, table, watch, deleteOnGet, comment = '' }) => ({ name, table, watch, deleteOnGet, comment }),
+          ({ name, table, watch, deleteOnGet, comment = '' }) => ({
+            name,
+            table,
+            watch,
+            deleteOnGet,
+            comment,
+          }),
         ),
         entities: [...topology.entities.values()].map(({ name, mode, source }) => ({
           name,
           mode,
           takesFiles: source === undefined,
         })),
-        localTables: [...topology.localTables.values()].map(({ name, source }) => ({ name, source })),
+        localTables: [...topology.localTables.values()].map(({ name, source }) => ({
+          name,
+          source,
+        })),
       };
     },
   }),

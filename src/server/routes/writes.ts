@@ -14,7 +14,8 @@ const SLICE_BYTES = MIB / 4;
 export const writesRoute = route({
   method: 'POST',
   path: '/api/tables/:name/writes',
-  summary: 'Publish writes, all or none: one object, an array of them, or JSON Lines. At most 16 MiB.',
+  summary:
+    'Publish writes, all or none: one object, an array of them, or JSON Lines. At most 16 MiB.',
   takes: ['application/json', 'application/x-ndjson', 'application/jsonl'],
   answers: z.object({ written: z.number() }),
   standsAlone: true,

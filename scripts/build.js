@@ -7,7 +7,7 @@ rmSync('dist', { recursive: true, force: true });
 execSync('npx tsc --project tsconfig.build.json', { stdio: 'inherit' });
 chmodSync('dist/cli/main.js', 0o755);
 
-buildSync({
+const { metafile } = buildSync({
   entryPoints: ['console.tsx', 'console.css', 'index.html', 'icon.svg'].map(
     (file) => `src/console/${file}`,
   ),
@@ -18,4 +18,9 @@ buildSync({
   minify: true,
   format: 'esm',
   target: 'es2022',
+  metafile: true,
 });
+const foreign = Object.keys(metafile.inputs).find(
+  (path) => !/^src\/console\/|node_modules\/preact\//.test(path),
+);
+if (foreign) throw new Error(`The console only talks to the server, but it imports ${foreign}.`);

@@ -25,7 +25,8 @@ interface Shift {
   readonly pulse: Pulse;
   readonly leave: AbortController;
   ended: Promise<void>;
-  hasStarted: boolean;
+  /** Set once the pipelines have started. */
+  stopping?: AbortSignal;
   overview?: Promise<Overview>;
 }
 
@@ -61,9 +62,9 @@ export class WorkerHost {
 
   /** Empty when every pipeline is running. */
   get whyNotReady(): string[] {
-    if (!this.#shift.hasStarted) return ['The pipelines are starting.'];
-    if (this.#stop.aborted || this.#shift.leave.signal.aborted)
-      return ['The pipelines are stopping.'];
+    const { stopping } = this.#shift;
+    if (!stopping) return ['The pipelines are starting.'];
+    if (stopping.aborted) return ['The pipelines are stopping.'];
     return jobActivity
       .stalledJobs()
       .map((job) => `${job} is starting, or is retrying after an outage.`);
@@ -164,19 +165,17 @@ export class WorkerHost {
   #shiftOf(workspace: Workspace): Shift {
     const pulse = new Pulse(workspace, this.#history);
     const leave = new AbortController();
-    return { workspace, pulse, leave, ended: Promise.resolve(), hasStarted: false };
+    return { workspace, pulse, leave, ended: Promise.resolve() };
   }
 
   #start(): void {
     const shift = this.#shift;
     const stop = AbortSignal.any([this.#stop, shift.leave.signal]);
-    const onStarted = (): void => {
-      shift.hasStarted = true;
-      void shift.pulse.keepSampling(stop);
+    const onStarted = (stopping: AbortSignal): void => {
+      shift.stopping = stopping;
+      void shift.pulse.keepSampling(stopping);
     };
     const { drain } = this.#options;
-    shift.ended = runWorker(shift.workspace, { stop, drain, onStarted }).finally(() =>
-      shift.leave.abort(),
-    );
+    shift.ended = runWorker(shift.workspace, { stop, drain, stays: true, onStarted });
   }
 }

@@ -12,8 +12,10 @@ export interface WorkerOptions {
   readonly stop: AbortSignal;
   /** Stops by itself once all waiting input is processed. */
   readonly drain?: boolean | undefined;
-  /** Called once every pipeline has been started. Their tasks may still be restoring. */
-  readonly onStarted?: (() => void) | undefined;
+  /** Runs until it is stopped even with no pipeline, since a server may be given one. */
+  readonly stays?: boolean | undefined;
+  /** Called once every pipeline has been started. The signal aborts when they begin to stop, for any reason. */
+  readonly onStarted?: ((stopping: AbortSignal) => void) | undefined;
 }
 
 /** In the order in which they drain, so that a pipeline may come several times. */
@@ -56,8 +58,9 @@ export async function runWorker(workspace: Workspace, options: WorkerOptions): P
     lastValueFrom(pipeline.run(stop), { defaultValue: null }),
   );
   if (options.drain) work.push(untilAborted(drainAll(workspace, pipelines, stop), stop));
+  else if (options.stays) work.push(untilAborted(new Promise(() => {}), stop));
   logger.info({ topology: topology.name, log: topology.kafka ? 'kafka' : 'embedded' }, 'Running');
-  options.onStarted?.();
+  options.onStarted?.(stop);
 
   const outcomes = await Promise.allSettled(work.map((each) => each.finally(() => done.abort())));
   const failure = outcomes.find((outcome) => outcome.status === 'rejected');

@@ -29,7 +29,7 @@ export interface EditedTopology {
   readonly excerpt: string;
 }
 
-const STYLE = { lineWidth: 0, flowCollectionPadding: false };
+const STYLE = { lineWidth: 0, flowCollectionPadding: false, blockQuote: false };
 const parse = (text: string): Document => parseDocument(text, { merge: true });
 const plain = (node: unknown, document: Document): unknown =>
   isNode(node) ? node.toJS(document) : node;

@@ -1,6 +1,5 @@
 import { counted } from '../../diagnostics/wording.js';
 import { CommitLog } from '../../lake/commit-log.js';
-import { jobActivity } from '../../log/job-activity.js';
 import { within } from '../../time/waiting.js';
 import type { Table } from '../../topology/monitor-schema.js';
 import { findMonitor } from '../monitor-feature.js';
@@ -81,9 +80,7 @@ export class Overview {
   async flow(patienceMs: number): Promise<FlowReport & { monitors: MonitorReport[] }> {
     const { topology, clock } = this.#workspace;
     const { nodes, edges } = flowGraph(topology);
-    const problems = jobActivity
-      .stalledJobs()
-      .map((job) => `${job} is starting, or is retrying after an outage.`);
+    const problems: string[] = [];
     const monitors: MonitorReport[] = [];
     const note = (id: string, { figures, trouble }: Findings): void => {
       const node = nodes.get(id)!;

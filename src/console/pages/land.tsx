@@ -86,13 +86,16 @@ function DropZone({
 function Land({ entity }: { entity: string }): JSX.Element {
   const [page, setPage] = useState(0);
   const [step, setStep] = useState<string>();
+  const [hasKept, setHasKept] = useState(false);
   const loading = useLoad<LandReport>(urlOf(`entities/${entity}/land`, { page }), 3000);
   const action = useAction();
   const process = async (route: string, body: object): Promise<string> => {
     setStep('Processing Land…');
-    return sentenceOf(
-      await operate<IngestResult>(`entities/${entity}/${route}`, body).finally(loading.reload),
+    const result = await operate<IngestResult>(`entities/${entity}/${route}`, body).finally(
+      loading.reload,
     );
+    setHasKept(result.kept.length > 0);
+    return sentenceOf(result);
   };
   const upload = async (files: readonly File[]): Promise<string> => {
     const uploads: string[] = [];
@@ -123,7 +126,7 @@ function Land({ entity }: { entity: string }): JSX.Element {
         isBusy={action.isBusy}
         onFiles={(files) => files.length > 0 && action.run(() => upload(files))}
       />
-      <Outcome of={action} busy={step} />
+      <Outcome of={action} busy={step} tone={hasKept ? 'warn' : 'good'} />
       <Loaded from={loading}>
         {(land) => (
           <>

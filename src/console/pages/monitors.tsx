@@ -45,7 +45,7 @@ function WriteForm({ table, onSent }: { table: TableShape; onSent(): void }): JS
     return `Sent a write to ${table.name}.`;
   };
   return (
-    <Panel title="Send a write" hint="A column that you leave empty is not written.">
+    <Panel title="Send a write" hint="An empty column is not written.">
       <Form onSubmit={() => action.run(write)}>
         <div class="fields">
           {table.columns.map(({ name, type }) => (
@@ -97,6 +97,7 @@ const Missing = ({
 function Tail({ name, table }: { name: string; table: TableShape }): JSX.Element {
   const [isPaused, setPaused] = useState(false);
   const tail = useLoad<LoggedRecord[]>(urlOf(`monitors/${name}/tail`), isPaused ? undefined : 2000);
+  const today = new Date().toISOString().slice(0, 10);
   const outcomeOf = ({ fields: { _reason, _missing } }: LoggedRecord): JSX.Element => (
     <>
       <Badge word={_reason ? 'expired' : 'tuple'} />
@@ -121,7 +122,14 @@ function Tail({ name, table }: { name: string; table: TableShape }): JSX.Element
             rows={records}
             empty="No tuple yet. One comes when a key has all its watched columns."
             columns={[
-              { title: 'Time', cell: ({ at }) => moment(at) },
+              {
+                title: 'Time (UTC)',
+                cell: ({ at }) => (
+                  <time dateTime={at} title={moment(at)}>
+                    {at.slice(at.startsWith(today) ? 11 : 0, 19)}
+                  </time>
+                ),
+              },
               { title: 'Outcome', cell: outcomeOf },
               ...valueColumns<LoggedRecord>(table.columns, ({ fields }) => fields),
             ]}

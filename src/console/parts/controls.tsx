@@ -1,25 +1,21 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import { type Action, useTopology } from '../hooks.js';
-import { Notice } from './page.js';
+import { Notice, type Tone } from './page.js';
 
 interface Input<Value> {
   readonly label: string;
   readonly value: Value;
   onChange(value: Value): void;
-  /** Where a column's heading already shows it. */
-  readonly hidesLabel?: boolean;
 }
 
 function Labelled(
-  props: Pick<Input<string>, 'label' | 'hidesLabel'> & { children(id: string): JSX.Element },
+  props: Pick<Input<string>, 'label'> & { children(id: string): JSX.Element },
 ): JSX.Element {
   const id = useId();
   return (
     <div class="field">
-      <label for={id} class={props.hidesLabel ? 'unseen' : undefined}>
-        {props.label}
-      </label>
+      <label for={id}>{props.label}</label>
       {props.children(id)}
     </div>
   );
@@ -33,14 +29,8 @@ type TextProps = Input<string> & {
   readonly list?: string;
 };
 
-export const TextField = ({
-  label,
-  hidesLabel,
-  onChange,
-  type,
-  ...rest
-}: TextProps): JSX.Element => (
-  <Labelled label={label} hidesLabel={hidesLabel}>
+export const TextField = ({ label, onChange, type, ...rest }: TextProps): JSX.Element => (
+  <Labelled label={label}>
     {(id) => (
       <input
         {...rest}
@@ -58,7 +48,7 @@ export const TextField = ({
 type Options = readonly (string | readonly [value: string, words: string])[];
 
 export const Choice = (props: Input<string> & { options: Options }): JSX.Element => (
-  <Labelled label={props.label} hidesLabel={props.hidesLabel}>
+  <Labelled label={props.label}>
     {(id) => (
       <select
         id={id}
@@ -88,14 +78,14 @@ export const Subject = (props: {
   <Choice {...props} onChange={(value) => location.assign(`#/${props.page}/${value}`)} />
 );
 
-export const CheckBox = ({ label, hidesLabel, value, onChange }: Input<boolean>): JSX.Element => (
+export const CheckBox = ({ label, value, onChange }: Input<boolean>): JSX.Element => (
   <label class="check">
     <input
       type="checkbox"
       checked={value}
       onChange={(event) => onChange(event.currentTarget.checked)}
     />
-    <span class={hidesLabel ? 'unseen' : undefined}>{label}</span>
+    <span>{label}</span>
   </label>
 );
 
@@ -151,10 +141,17 @@ export const Form = (props: {
   </form>
 );
 
-export const Outcome = ({ of, busy = 'Working…' }: { of: Action; busy?: string }): JSX.Element => (
+interface OutcomeProps {
+  readonly of: Action;
+  readonly busy?: string | undefined;
+  /** Of what was done. */
+  readonly tone?: Tone;
+}
+
+export const Outcome = ({ of, busy = 'Working…', tone = 'good' }: OutcomeProps): JSX.Element => (
   <div role="status" class="outcome">
     {of.isBusy && <Notice tone="plain">{busy}</Notice>}
-    {of.done && <Notice tone="good">{of.done}</Notice>}
+    {of.done && <Notice tone={tone}>{of.done}</Notice>}
     {of.error && <Notice tone="bad">{of.error}</Notice>}
   </div>
 );

@@ -62,7 +62,7 @@ export const workerRoutes: readonly Route[] = [
     answers: flowReport,
     async handle({ host }) {
       const { monitors: _, ...flow } = await (await host.overview()).flow(PAGE_PATIENCE_MS);
-      return flow;
+      return { ...flow, problems: [...host.whyNotReady, ...flow.problems] };
     },
   }),
   route({

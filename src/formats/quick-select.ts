@@ -2,7 +2,6 @@
  * Has DuckDB read a file by itself, in one pass. The query fails on anything that it might read
  * otherwise than `TypedTable` does, and the file is then read row by row.
  */
-import { createReadStream } from 'node:fs';
 import { open, writeFile } from 'node:fs/promises';
 import { formsOf } from '../columns/type-forms.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
@@ -48,7 +47,7 @@ const GIVE_UP = "error('not plain')";
 const WHITESPACE = sqlString(
   '\t\n\v\f\r \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff',
 );
-const SCAN_BYTES = 1 << 20;
+const SCAN_BYTES = 1 << 23;
 const TAIL_BYTES = 16_384;
 
 const trimmed = (text: string): string => `nullif(trim(${text}, ${WHITESPACE}), '')`;
@@ -57,6 +56,19 @@ const orGiveUp = (value: string, given: string): string =>
   value === given
     ? given
     : `coalesce(${value}, CASE WHEN ${given} IS NOT NULL THEN ${GIVE_UP} END)`;
+
+/** Each chunk is valid until the next. A stream's fresh buffers would cost more than the scan. */
+async function* chunksOf(path: string): AsyncGenerator<Buffer> {
+  const buffer = Buffer.allocUnsafeSlow(SCAN_BYTES);
+  const file = await open(path);
+  try {
+    for (let read = await file.read(buffer); read.bytesRead > 0; read = await file.read(buffer)) {
+      yield buffer.subarray(0, read.bytesRead);
+    }
+  } finally {
+    await file.close();
+  }
+}
 
 /** What DuckDB's reader hides: `""`, which it can't tell from nothing, and `"a" "b"`, which it joins. */
 async function scanQuotes(
@@ -67,7 +79,7 @@ async function scanQuotes(
   const [empty, split] = [new RegExp(`""(?<=[${edge}] ?"")(?!")`), /" +"(?<=[^"]"(?:"")* +")/];
   const found = { hasEmpty: false, hasSplit: false };
   let overlap = '';
-  for await (const chunk of createReadStream(path, { highWaterMark: SCAN_BYTES })) {
+  for await (const chunk of chunksOf(path)) {
     if (overlap.includes('"') || chunk.includes(0x22)) {
       const text = overlap + chunk.toString('latin1');
       found.hasEmpty ||= empty.test(text);

@@ -12,7 +12,7 @@ export interface JournalPosition {
 }
 
 /** A snapshot replaces a journal this many times its size, which bounds both restore time and rewriting. */
-const MAX_JOURNAL_RATIO = 3;
+const MAX_JOURNAL_RATIO = 5;
 const MIN_JOURNAL_BYTES = 2 ** 20;
 /** Each change is a record in the log, so even an empty one makes a restore longer. */
 const MIN_CHANGE_BYTES = 1024;

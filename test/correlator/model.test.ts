@@ -67,7 +67,7 @@ test('agrees with a naive model under every option, with restarts at random poin
 
 test('finds each of many keys as they come and go, through snapshots and restarts', () => {
   const driver = new Driver(rulesWith({}));
-  const keys = 40_000;
+  const keys = 80_000;
   const inFlight = 5000;
   let largestState = 0;
   for (let n = 0; n < keys + inFlight; n++) {
@@ -82,6 +82,6 @@ test('finds each of many keys as they come and go, through snapshots and restart
     true,
   );
   expect(driver.correlator.records.store.heap.usedBytes).toBe(0);
-  // All the changes together are 2.6 MB.
-  expect(largestState).toBeLessThan(2_300_000);
+  // All the changes together are over 5 MB.
+  expect(largestState).toBeLessThan(3_100_000);
 });

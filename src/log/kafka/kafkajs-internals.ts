@@ -3,6 +3,8 @@
  * and the tests use each of these against a real broker.
  */
 export interface ProtocolCall<Result> {
+  /** Ours, for `connection-tuning.ts`. */
+  readonly roomyBody?: RoomyBody | undefined;
   readonly request: {
     readonly apiKey: number;
     readonly apiVersion: number;
@@ -16,13 +18,32 @@ export interface ProtocolCall<Result> {
   };
 }
 
+/** A request's body, with room before it for the header. */
+export interface RoomyBody {
+  readonly bytes: Buffer;
+  readonly bodyStart: number;
+}
+
+export interface Connection {
+  readonly clientId: string;
+  readonly socket: { write(bytes: Buffer): unknown };
+  readonly requestQueue: RequestQueue;
+  /** Does nothing without SASL, or while the login holds. */
+  authenticate(): Promise<void>;
+  failIfNotConnected(): void;
+  nextCorrelationId(): number;
+  send<Result>(call: ProtocolCall<Result>): Promise<Result>;
+}
+
 export interface RequestQueue {
+  push(request: { entry: object; expectResponse: boolean; sendRequest(): unknown }): void;
+  maybeThrottle(durationMs: number): void;
   readonly pending: readonly unknown[];
   scheduleCheckPendingRequests(): void;
 }
 
 export interface ConnectionPool {
-  readonly pool: readonly { readonly requestQueue: RequestQueue }[];
+  readonly pool: readonly Connection[];
   send<Result>(call: ProtocolCall<Result>): Promise<Result>;
 }
 

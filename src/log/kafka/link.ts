@@ -1,8 +1,9 @@
 import { connect, type Socket } from 'node:net';
 import kafkajs, { type SASLOptions } from 'kafkajs';
+import { tune } from './connection-tuning.js';
 import { namingDenials } from './denials.js';
 import { BrokerError } from './kafka-errors.js';
-import type { Broker, Cluster, ConnectionPool } from './kafkajs-internals.js';
+import type { Broker, Cluster } from './kafkajs-internals.js';
 import { type Login, noteLoginWorks, secured } from './login.js';
 
 export interface ConnectionOptions extends Login {
@@ -17,14 +18,6 @@ export const TRANSACTION = 1;
 
 const CONNECT_TIMEOUT_MS = 3000;
 const LEADER_NOT_AVAILABLE = 5;
-
-/** With nothing queued, kafkajs would still look at its queue every millisecond. */
-function calmWhenIdle({ pool }: ConnectionPool): void {
-  for (const { requestQueue } of pool) {
-    const schedule = requestQueue.scheduleCheckPendingRequests.bind(requestQueue);
-    requestQueue.scheduleCheckPendingRequests = () => requestQueue.pending.length > 0 && schedule();
-  }
-}
 
 /**
  * kafkajs's connections to a cluster, and what they have learnt about it.
@@ -78,7 +71,7 @@ export class Link {
     const { build } = builder;
     builder.build = async (destination) => {
       const pool = await build(destination);
-      calmWhenIdle(pool);
+      tune(pool);
       return pool;
     };
     const { brokerPool } = this.cluster;

@@ -1,7 +1,7 @@
 import type { Parcel } from '../event-log.js';
 import type { Broker } from './kafkajs-internals.js';
 import { BATCH_HEADER_BYTES, type BatchStamp, writeBatch } from './record-batch.js';
-import { protocolCall, WireWriter } from './wire.js';
+import { HEADER_ROOM_BYTES, protocolCall, WireWriter } from './wire.js';
 
 const PRODUCE = { apiKey: 0, apiVersion: 7, apiName: 'Produce' };
 const ALL_REPLICAS = -1;
@@ -34,7 +34,8 @@ export async function produce(
     FRAMING_BYTES,
   );
   const topics = byTopic(parcels);
-  const body = new WireWriter(size);
+  const body = new WireWriter(HEADER_ROOM_BYTES + size);
+  body.out.length = HEADER_ROOM_BYTES;
   body
     .string(transactionalId)
     .int(2, ALL_REPLICAS)
@@ -48,18 +49,23 @@ export async function produce(
     }
   }
 
-  const call = protocolCall<{ receipts: Receipt[] }>(PRODUCE, body, (response) => {
-    const receipts = response.array(() => {
-      const topic = response.sized(2).toString();
-      return response.array(() => {
-        const receipt = { topic, partition: response.int(4), errorCode: response.int(2) };
-        response.long(); // base offset
-        response.long(); // append time
-        response.long(); // log start
-        return receipt;
+  const call = protocolCall<{ receipts: Receipt[] }>(
+    PRODUCE,
+    body,
+    (response) => {
+      const receipts = response.array(() => {
+        const topic = response.sized(2).toString();
+        return response.array(() => {
+          const receipt = { topic, partition: response.int(4), errorCode: response.int(2) };
+          response.long(); // base offset
+          response.long(); // append time
+          response.long(); // log start
+          return receipt;
+        });
       });
-    });
-    return { receipts: receipts.flat(), clientSideThrottleTime: response.int(4) };
-  });
+      return { receipts: receipts.flat(), clientSideThrottleTime: response.int(4) };
+    },
+    HEADER_ROOM_BYTES,
+  );
   return (await broker.connectionPool.send(call)).receipts;
 }

@@ -67,6 +67,7 @@ export async function readState(reader: Reader, topic: string, end: number): Pro
 export class StateWriter {
   readonly #topic: Topic;
   readonly #partition: number;
+  readonly #outbox = new Outbox();
   #pages: number;
 
   constructor(topic: Topic, partition: number, pages: number) {
@@ -76,7 +77,7 @@ export class StateWriter {
   }
 
   parcelsOf({ state, offset }: Step): Parcel[] {
-    const outbox = new Outbox();
+    const outbox = this.#outbox;
     const put = (key: string | number, value: Buffer | null): void => {
       outbox
         .lane(this.#topic, this.#partition)

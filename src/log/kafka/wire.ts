@@ -57,14 +57,20 @@ export class WireReader {
   }
 }
 
-/** A request of our own encoding, for kafkajs to send. */
+/** More than a request's header takes with the longest client id. */
+export const HEADER_ROOM_BYTES = 128;
+
+/** A request of our own encoding, for kafkajs to send. A large one starts after `HEADER_ROOM_BYTES`. */
 export function protocolCall<Result>(
   api: { apiKey: number; apiVersion: number; apiName: string },
   body: WireWriter,
   decode: (response: WireReader) => Result & { clientSideThrottleTime: number },
+  bodyStart = 0,
 ): ProtocolCall<Result> {
-  const buffer = body.out.view();
+  const bytes = body.out.view();
+  const buffer = bytes.subarray(bodyStart);
   return {
+    roomyBody: bodyStart > 0 ? { bytes, bodyStart } : undefined,
     request: { ...api, encode: async () => ({ buf: buffer, buffer }) },
     response: {
       decode: async (payload) => decode(new WireReader(payload)),

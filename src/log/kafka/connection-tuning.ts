@@ -1,0 +1,51 @@
+/** Two changes to each kafkajs connection, both for speed alone. */
+import type { Connection, ConnectionPool, ProtocolCall, RoomyBody } from './kafkajs-internals.js';
+import { WireWriter } from './wire.js';
+
+/** With nothing queued, kafkajs would still look at its queue every millisecond. */
+function calmWhenIdle({ requestQueue }: Connection): void {
+  const schedule = requestQueue.scheduleCheckPendingRequests.bind(requestQueue);
+  requestQueue.scheduleCheckPendingRequests = () => requestQueue.pending.length > 0 && schedule();
+}
+
+/** kafkajs copies a request twice to put a header before it. Here the header goes into room that was left for it. */
+async function sendInPlace<Result>(
+  connection: Connection,
+  { request, response }: ProtocolCall<Result>,
+  { bytes, bodyStart }: RoomyBody,
+): Promise<Result> {
+  await connection.authenticate();
+  connection.failIfNotConnected();
+  const { apiKey, apiVersion, apiName } = request;
+  const correlationId = connection.nextCorrelationId();
+  const header = new WireWriter()
+    .int(4, 0)
+    .int(2, apiKey)
+    .int(2, apiVersion)
+    .int(4, correlationId)
+    .string(connection.clientId)
+    .out.view();
+  const frame = bytes.subarray(bodyStart - header.length);
+  header.copy(frame);
+  frame.writeInt32BE(frame.length - 4);
+
+  const { payload } = await new Promise<{ payload: Buffer }>((resolve, reject) =>
+    connection.requestQueue.push({
+      entry: { apiKey, apiVersion, apiName, correlationId, resolve, reject },
+      expectResponse: true,
+      sendRequest: () => connection.socket.write(frame),
+    }),
+  );
+  const decoded = await response.decode(payload);
+  connection.requestQueue.maybeThrottle(decoded.clientSideThrottleTime);
+  return response.parse(decoded);
+}
+
+export function tune({ pool }: ConnectionPool): void {
+  for (const connection of pool) {
+    calmWhenIdle(connection);
+    const send = connection.send.bind(connection);
+    connection.send = (call) =>
+      call.roomyBody ? sendInPlace(connection, call, call.roomyBody) : send(call);
+  }
+}

@@ -27,6 +27,7 @@ const VALUE_COUNT = 0;
 const QUEUES = 1;
 
 const WARMED_KEYS = 128;
+const RECENT = 2 ** 16;
 
 /** About what the journal adds to a value's key and cell. */
 const SAVED_OVERHEAD_BYTES = 8;
@@ -49,6 +50,10 @@ export class ValueStore {
   readonly keptIds: ByteWriter = new ByteWriter();
 
   readonly #warmed = new Int32Array(1024);
+  /** A ring of where values were last added. Some have gone since, so it is only a hint. */
+  readonly #recent = new Int32Array(RECENT);
+  #recentStart = 0;
+  #recentEnd = 0;
   #newest = 0;
 
   constructor(width: number) {
@@ -132,6 +137,7 @@ export class ValueStore {
     if (this.#newest === 0) this.oldest = value;
     else words[this.#newest + NEWER] = value;
     this.#newest = value;
+    this.#recent[this.#recentEnd++ & (RECENT - 1)] = value;
     if (this.firstUnsaved === 0) this.firstUnsaved = value;
     words[record + VALUE_COUNT]!++;
     this.snapshotBytes += this.#savedBytes(value, record);
@@ -191,11 +197,6 @@ export class ValueStore {
     }
     for (let index = 0; index < found; index++)
       loaded |= words[values[index]!]! | words[values[index]! + CELL + 1]!;
-    for (let index = 0; index < found; index++) {
-      loaded |=
-        words[words[values[index]! + OLDER]! + NEWER]! |
-        words[words[values[index]! + NEWER]! + OLDER]!;
-    }
     this.heap.touched = loaded;
   }
 
@@ -203,10 +204,17 @@ export class ValueStore {
   warmKeysFrom(first: number): number {
     const { words } = this.heap;
     const values = this.#warmed;
+    // Along the list each value is found only once the one before has come. The ring knows them at once.
+    let at = Math.max(this.#recentStart, this.#recentEnd - RECENT);
+    while (at < this.#recentEnd && this.#recent[at & (RECENT - 1)] !== first) at++;
+    this.#recentStart = at;
+    let loaded = 0;
+    for (const end = Math.min(at + WARMED_KEYS * 1.25, this.#recentEnd); at < end; at++) {
+      loaded |= words[this.#recent[at & (RECENT - 1)]! + NEWER]!;
+    }
     let count = 0;
     let next = first;
     for (; next !== 0 && count < WARMED_KEYS; next = words[next + NEWER]!) values[count++] = next;
-    let loaded = 0;
     for (let index = 0; index < count; index++) {
       const key = this.keys.keyStart(words[values[index]! + RECORD]!) >> 2;
       loaded |= words[values[index]! + CELL + 1]! | words[key - 1]! | words[key + 3]!;

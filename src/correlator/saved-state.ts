@@ -1,7 +1,11 @@
+import { z } from 'zod';
 import { ByteReader } from '../bytes/byte-reader.js';
-import { newerFormat } from '../diagnostics/errors.js';
+import { BadDataError, newerFormat } from '../diagnostics/errors.js';
+import { damaged, parseStored } from '../diagnostics/stored-json.js';
 import type { Counts } from './correlator.js';
 import {
+  CHECKSUM_BYTES,
+  checksumOf,
   columnOfTag,
   IS_KEPT,
   type SavedShape,
@@ -21,6 +25,20 @@ export interface SavedValue {
   cellStart: number;
   cellEnd: number;
 }
+
+const WHAT = "The monitors' state";
+
+const names = z.array(z.string());
+const shapesSchema: z.ZodType<SavedShape[]> = z.array(
+  z.object({
+    name: z.string(),
+    columns: z.array(z.tuple([z.string(), z.string()])),
+    key: names,
+    watch: names,
+    deleteOnGet: z.boolean(),
+    onRepeat: z.string(),
+  }),
+);
 
 const REMOVED = 1;
 const KEPT_LATER = 2;
@@ -103,9 +121,18 @@ export class SavedMonitor {
 export function readSavedState(state: Buffer): SavedMonitor[] {
   if (state.length === 0) return [];
   const reader = new ByteReader().open(state);
-  if (reader.varint() !== STATE_VERSION) throw newerFormat("The monitors' state");
-  const shapes: SavedShape[] = JSON.parse(reader.sized().toString());
-  const monitors = shapes.map((shape) => new SavedMonitor(shape, state));
-  while (reader.at < reader.end) for (const monitor of monitors) monitor.readSection(reader);
-  return monitors;
+  try {
+    if (reader.varint() !== STATE_VERSION) throw newerFormat(WHAT);
+    const shapes = parseStored(reader.sized(), WHAT, shapesSchema);
+    const monitors = shapes.map((shape) => new SavedMonitor(shape, state));
+    for (let start = 0; start < state.length; start = reader.at) {
+      for (const monitor of monitors) monitor.readSection(reader);
+      const end = reader.skip(CHECKSUM_BYTES);
+      if (!checksumOf(state.subarray(start, end)).equals(state.subarray(end, reader.at)))
+        throw damaged(WHAT);
+    }
+    return monitors;
+  } catch (error) {
+    throw error instanceof BadDataError ? damaged(WHAT) : error;
+  }
 }

@@ -1,17 +1,27 @@
 /**
  * The saved state of a table partition's monitors is a snapshot followed by changes:
  *
- *   state   = version, shapes as JSON, then sections; each commit adds one section for each shape
+ *   state   = version, shapes as JSON, then changes; each commit adds one
+ *   change  = a section for each shape, then the CRC-32 of all bytes since the last one
  *   section = three counts, removed ids, 0, kept ids, 0, added values, 0
  *   value   = tag, [offset, time, key if it starts a write], cell
  *
  * Numbers are varints, and a value's id is its place among those added to its monitor, from 1.
  * Offset and time are differences from the write before in the section.
  */
+import { crc32 } from 'node:zlib';
 import { typeName } from '../columns/column-type.js';
 import type { MonitorRules } from './rules.js';
 
 export const STATE_VERSION = 1;
+
+export const CHECKSUM_BYTES = 4;
+
+export function checksumOf(bytes: Buffer): Buffer {
+  const checksum = Buffer.alloc(CHECKSUM_BYTES);
+  checksum.writeUInt32BE(crc32(bytes));
+  return checksum;
+}
 
 export const STARTS_WRITE = 1;
 export const IS_KEPT = 2;

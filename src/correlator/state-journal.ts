@@ -1,7 +1,14 @@
 import { ByteWriter } from '../bytes/byte-writer.js';
 import type { StateChange } from '../log/event-log.js';
 import type { Correlator } from './correlator.js';
-import { IS_KEPT, STARTS_WRITE, STATE_VERSION, shapeOf, tagOf } from './state-format.js';
+import {
+  checksumOf,
+  IS_KEPT,
+  STARTS_WRITE,
+  STATE_VERSION,
+  shapeOf,
+  tagOf,
+} from './state-format.js';
 import { KEPT } from './value-store.js';
 
 /** Where a journal stands, so that a restored one can be appended to. */
@@ -49,6 +56,7 @@ export class StateJournal {
       this.#addedValues[index] = id;
       store.removedIds.length = store.keptIds.length = store.firstUnsaved = 0;
     }
+    out.append(checksumOf(out.view()));
     if (!replaces) this.#lastChangeBytes = out.length;
     this.#sizeBytes += Math.max(out.length, MIN_CHANGE_BYTES);
     return { bytes: out.view(), replaces };
@@ -64,6 +72,7 @@ export function snapshotOf(correlators: readonly Correlator[]): Buffer {
   const out = new ByteWriter(MIN_CHANGE_BYTES + snapshotBytesOf(correlators));
   writeShapes(correlators, out);
   for (const correlator of correlators) writeSection(correlator, true, out);
+  out.append(checksumOf(out.view()));
   return out.view();
 }
 

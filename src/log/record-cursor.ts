@@ -1,5 +1,6 @@
 import { ByteReader, NO_BYTES } from '../bytes/byte-reader.js';
 import { equalBytes } from '../bytes/byte-runs.js';
+import { BadDataError } from '../diagnostics/errors.js';
 
 /** Records that were appended together, in a parcel's layout. */
 export interface Segment {
@@ -57,6 +58,8 @@ export class RecordCursor {
   readonly #headerReader = new ByteReader();
   #segment: Segment | undefined;
   #nextSegment = 0;
+  /** No record of the segment has this offset, or a later one. */
+  #segmentEnd = 0;
   #keyStart = -1;
   #keyEnd = -1;
   #headersStart = 0;
@@ -75,7 +78,7 @@ export class RecordCursor {
   next(): boolean {
     const reader = this.#reader;
     do {
-      if (reader.at < reader.end) this.#readRecord();
+      if (reader.at < reader.end) this.#readRecordOrFault();
       else if (!this.#enterSegment()) return false;
     } while (this.offset < this.#batch.offset);
     return this.offset < this.#endOffset;
@@ -106,6 +109,8 @@ export class RecordCursor {
     const segment = this.#batch.segments[this.#nextSegment++];
     if (!segment) return false;
     this.#segment = segment;
+    this.#segmentEnd =
+      this.#batch.segments[this.#nextSegment]?.baseOffset ?? this.#batch.nextOffset;
     this.bytes = segment.records;
     this.fault = segment.fault;
     this.timeMs = segment.timeMs;
@@ -115,6 +120,24 @@ export class RecordCursor {
     // A fault stands for a record. Otherwise the offset makes `next` read on.
     this.offset = segment.fault ? Math.max(segment.baseOffset, this.#batch.offset) : -1;
     return true;
+  }
+
+  /** What follows a malformed record can't be found, so one fault stands for the rest of the segment. */
+  #readRecordOrFault(): void {
+    const { baseOffset } = this.#segment!;
+    const leastOffset = Math.max(this.offset + 1, baseOffset);
+    try {
+      this.#readRecord();
+      if (this.offset < leastOffset || this.offset >= this.#segmentEnd)
+        throw new BadDataError("a record's offset is out of order");
+    } catch (error) {
+      if (!(error instanceof BadDataError)) throw error;
+      this.#reader.at = this.#reader.end;
+      this.#keyStart = this.valueStart = this.valueEnd = -1;
+      this.#headerCount = 0;
+      this.offset = Math.min(leastOffset, this.#segmentEnd - 1);
+      this.fault = `the batch at offset ${baseOffset} is malformed from here on: ${error.message}`;
+    }
   }
 
   #readRecord(): void {
@@ -134,6 +157,7 @@ export class RecordCursor {
     this.valueEnd = valueLength < 0 ? -1 : reader.at;
     this.#headerCount = reader.varint();
     this.#headersStart = reader.at;
+    if (reader.at > end) throw new BadDataError('a record is longer than it says');
     reader.at = end;
   }
 }

@@ -6,7 +6,9 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { gunzipSync, gzip } from 'node:zlib';
+import { z } from 'zod';
 import { codeOf, LakeweirError, newerFormat } from '../diagnostics/errors.js';
+import { parseStored } from '../diagnostics/stored-json.js';
 
 const FORMAT_VERSION = 1;
 const FIRST_LINE = /^lakeweir recording (\d+)\n/;
@@ -14,21 +16,39 @@ const LENGTH_BYTES = 4;
 const MAX_FRAME_BYTES = 2 ** 30;
 const FRAMES_PACKED_AT_ONCE = 4;
 
+const whole = z.int().min(0);
+const text = z.string();
+
+const entrySchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('about'), topology: text, recordedAt: text }),
+  z.object({
+    kind: z.literal('topic'),
+    topic: text,
+    isInput: z.boolean(),
+    partitions: z.array(z.object({ start: whole, end: whole })),
+  }),
+  // The bytes are the segments' records, as inside Kafka's record batches.
+  z.object({
+    kind: z.literal('records'),
+    topic: text,
+    partition: whole,
+    // Of each: start, end, time and length.
+    segments: z.array(z.tuple([whole, whole, z.number(), whole])),
+  }),
+  z.object({
+    kind: z.literal('task'),
+    job: text,
+    partition: whole,
+    offset: whole,
+    input: text.optional(),
+  }),
+  // The bytes are the next part of a task's state.
+  z.object({ kind: z.literal('state'), job: text, partition: whole }),
+  z.object({ kind: z.literal('schema'), id: z.int(), texts: z.array(text) }),
+]);
+
 /** Topics and jobs are named without the topology's prefix. */
-export type Entry =
-  | { kind: 'about'; topology: string; recordedAt: string }
-  | { kind: 'topic'; topic: string; isInput: boolean; partitions: { start: number; end: number }[] }
-  /** The bytes are the segments' records, as inside Kafka's record batches. */
-  | {
-      kind: 'records';
-      topic: string;
-      partition: number;
-      segments: [start: number, end: number, timeMs: number, length: number][];
-    }
-  | { kind: 'task'; job: string; partition: number; offset: number; input?: string | undefined }
-  /** The bytes are the next part of a task's state. */
-  | { kind: 'state'; job: string; partition: number }
-  | { kind: 'schema'; id: number; texts: string[] };
+export type Entry = z.output<typeof entrySchema>;
 
 export interface Frame {
   readonly entry: Entry;
@@ -93,7 +113,7 @@ export function* readRecording(path: string): Generator<{ entry: Entry; bytes: B
       }
       const lineEnd = plain.indexOf('\n');
       yield {
-        entry: JSON.parse(plain.toString('utf8', 0, lineEnd)),
+        entry: parseStored(plain.subarray(0, lineEnd), path, entrySchema),
         bytes: plain.subarray(lineEnd + 1),
       };
     }

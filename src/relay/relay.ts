@@ -1,10 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { newerFormat } from '../diagnostics/errors.js';
+import { z } from 'zod';
+import { parseStored } from '../diagnostics/stored-json.js';
 import type { Topics } from '../events/topics.js';
 import { FencedError, type Job, type Saved, type Task } from '../log/event-log.js';
 import { Outbox } from '../log/outbox.js';
 
 const FORMAT_VERSION = 1;
+const stateSchema = z.object({ version: z.literal(FORMAT_VERSION), cursor: z.string() });
 
 /** The entries that some work outside the log stored in its own commits. */
 export interface Journal {
@@ -26,9 +28,7 @@ const jobOf = (topics: Topics, journal: string): Job => ({
 
 function cursorIn({ state }: Saved, job: Job): string | undefined {
   if (state.length === 0) return undefined;
-  const { version, cursor } = JSON.parse(state.toString());
-  if (version === FORMAT_VERSION) return cursor;
-  throw newerFormat(`The cursor of ${job.name}`);
+  return parseStored(state, `The cursor of ${job.name}`, stateSchema, FORMAT_VERSION).cursor;
 }
 
 /** How far a journal has been published. It disturbs no relay. */

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { compressFrameSync } from 'lz4-napi';
 import { compressSync } from 'snappy';
 import { describe, expect, test } from 'vitest';
+import { ByteWriter, varintSize } from '../../src/bytes/byte-writer.js';
 import {
   type AbortedTransaction,
   readBatches,
@@ -141,7 +142,12 @@ describe('read_committed', () => {
   });
 
   test('reads 130,000 records in one batch', async () => {
-    const [values] = await read([batch(0, 1, Array(130_000).fill('x'))]);
+    // An outbox would split these among parcels, and number each from 0.
+    const out = new ByteWriter();
+    for (let index = 0; index < 130_000; index++) {
+      for (const field of [5 + varintSize(index), 0, 0, index, -1, -1, 0]) out.varint(field);
+    }
+    const [values] = await read([batch(0, 1, Array(130_000).fill(''), { pack: () => out.view() })]);
     expect(values.length).toBe(130_000);
   });
 

@@ -24,7 +24,7 @@ const APPEND_TIME = 0x08;
 const TRANSACTIONAL = 0x10;
 const CONTROL = 0x20;
 
-const ABORT_MARKER = 0;
+const ABORT_MARKER = Buffer.from([0, 0]);
 /** Past this, the rest of a response is left to be fetched again. */
 const MAX_DECODED_BYTES = 16 * 2 ** 20;
 
@@ -78,7 +78,8 @@ function isAbortMarker(batch: Buffer): boolean {
     nextOffset: 1,
     caughtUp: true,
   });
-  return marker.next() && marker.key()?.readInt16BE(2) === ABORT_MARKER;
+  // The key is a version and a type, of two bytes each.
+  return marker.next() && marker.key()?.subarray(2, 4).equals(ABORT_MARKER) === true;
 }
 
 async function unpacked(segment: Segment, codec: number, lastOffset: number): Promise<Segment> {

@@ -3,7 +3,9 @@
  * are the state, and a record keyed `head` with their count and the input offset. Group offsets
  * expire, so they are kept only for others to watch.
  */
-import { LakeweirError, newerFormat } from '../../diagnostics/errors.js';
+import { z } from 'zod';
+import { LakeweirError } from '../../diagnostics/errors.js';
+import { parseStored } from '../../diagnostics/stored-json.js';
 import type { Parcel, Reader, Saved, Step, Topic } from '../event-log.js';
 import { Outbox, spanOf } from '../outbox.js';
 import { RecordCursor } from '../record-cursor.js';
@@ -14,11 +16,13 @@ const PAGE_BYTES = 900_000;
 const KEY_ROOM_BYTES = 32;
 const POLL_MS = 1000;
 
-interface Head {
-  readonly version: number;
-  readonly offset: number;
-  readonly pages: number;
-}
+const headSchema = z.object({
+  version: z.literal(FORMAT_VERSION),
+  offset: z.int().min(0),
+  pages: z.int32().min(0),
+});
+
+type Head = z.output<typeof headSchema>;
 
 /** Compaction leaves the newest segment and recent markers alone, and a restore reads them all. */
 export const STATE_TOPIC_CONFIGS = {
@@ -50,16 +54,16 @@ export async function readState(reader: Reader, topic: string, end: number): Pro
   }
   const headBytes = values.get(HEAD);
   if (!headBytes) return { offset: undefined, state: Buffer.alloc(0), pages: 0 };
-  const { version, offset, pages }: Head = JSON.parse(headBytes.toString());
-  if (version !== FORMAT_VERSION) throw newerFormat(topic);
-  const parts = Array.from({ length: pages }, (_, page) => {
+  const { offset, pages } = parseStored(headBytes, topic, headSchema, FORMAT_VERSION);
+  const parts: Buffer[] = [];
+  for (let page = 0; page < pages; page++) {
     const bytes = values.get(String(page));
     if (!bytes)
       throw new LakeweirError(
         `${topic} has lost page ${page} of its state. Records were deleted from it.`,
       );
-    return bytes;
-  });
+    parts.push(bytes);
+  }
   return { offset, state: Buffer.concat(parts), pages };
 }
 

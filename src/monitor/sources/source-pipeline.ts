@@ -1,6 +1,8 @@
 import type { Observable } from 'rxjs';
+import { z } from 'zod';
 import { WriteEncoder } from '../../client/write-encoder.js';
-import { LakeweirError, newerFormat, OutageError } from '../../diagnostics/errors.js';
+import { LakeweirError, OutageError } from '../../diagnostics/errors.js';
+import { parseStored } from '../../diagnostics/stored-json.js';
 import type { Topics } from '../../events/topics.js';
 import type { Position, Saved, Topic } from '../../log/event-log.js';
 import { JobRunner, type JobSettings, type TaskWork } from '../../log/job-runner.js';
@@ -13,14 +15,17 @@ import { SourceMapper } from './source-mapper.js';
 
 const TOPIC_CHECK_MS = 30_000;
 
+const stateSchema = z.object({
+  version: z.literal(FEEDER_STATE_VERSION),
+  positions: z.array(z.object({ topic: z.string(), partition: z.int(), offset: z.int() })),
+});
+
 /** Without the topology's prefix. */
 export const sourceJobNameOf = (table: Table): string => `sources.${table.name}`;
 
 function savedPositions({ state }: Saved, job: string): Position[] {
   if (state.length === 0) return [];
-  const { version, positions } = JSON.parse(state.toString());
-  if (version !== FEEDER_STATE_VERSION) throw newerFormat(`The state of ${job}`);
-  return positions;
+  return parseStored(state, `The state of ${job}`, stateSchema, FEEDER_STATE_VERSION).positions;
 }
 
 /** Feeds a table from topics that already exist. One task reads them all, to keep them in step. */

@@ -4,6 +4,8 @@ import { Background } from '../harness/background.js';
 import { javaArgs } from '../harness/java.js';
 import { type Job, PARTITIONS } from './job.js';
 
+type Step = 'load' | 'warm' | 'release' | 'check' | 'begin' | 'probe' | 'complete' | 'await';
+
 /** The Java program in `driver/`, which feeds a side and watches its output. */
 export class Driver {
   readonly #program: Background;
@@ -40,8 +42,11 @@ export class Driver {
    * - `warm` waits for the warm-up's last tuple.
    * - `release` makes the timed input visible, and waits for its last tuple.
    * - `check` compares all tuples with those expected, and answers with their count and digest.
+   * - `begin` creates the topics, and leaves `timed.pending` keys waiting with one column each.
+   * - `probe` empties the side's groups and completes a few of those keys; `complete` does the rest.
+   * - `await` waits for the last tuple of what has been sent.
    */
-  async take(step: 'load' | 'warm' | 'release' | 'check'): Promise<string> {
+  async take(step: Step): Promise<string> {
     this.#program.child.stdin.write(`${step}\n`);
     const [answer] = await this.#program.during(once(this.#answers, 'line'));
     return answer;

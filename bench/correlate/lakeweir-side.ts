@@ -6,7 +6,10 @@ import { lakeweirArgs } from '../harness/lakeweir.js';
 import { COMMIT_INTERVAL_MS, type Job, PARTITIONS } from './job.js';
 
 /** `lakeweir run` with a worker for each core, as the peer has a thread, and nothing else tuned. */
-export async function lakeweirProgram(job: Job): Promise<Program> {
+export async function lakeweirProgram(
+  job: Job,
+  workers = process.env.LAKEWEIR_BENCH_WORKERS ?? String(availableParallelism()),
+): Promise<Program> {
   const topology = join(job.folder, 'lakeweir.yaml');
   await writeFile(
     topology,
@@ -25,6 +28,6 @@ monitors:
 `,
   );
   const args = lakeweirArgs('--topology', topology, '--data', join(job.folder, 'data'), 'run');
-  args.push('--workers', process.env.LAKEWEIR_BENCH_WORKERS ?? String(availableParallelism()));
+  args.push('--workers', workers);
   return { name: 'Lakeweir', command: process.execPath, args };
 }

@@ -1,15 +1,10 @@
-import { randomBytes } from 'node:crypto';
-import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
-import { SchemaRegistry, SchemaType } from '@kafkajs/confluent-schema-registry';
-import { startKafka } from '../../test/services/kafka.js';
-import { startRegistry } from '../../test/services/registry.js';
 import { runTool } from '../../test/services/tool.js';
 import { Background } from '../harness/background.js';
 import type { CaseResult, Side, Suite, SuiteOptions } from '../harness/suite.js';
 import { measureSpan, type Usage } from '../harness/usage.js';
+import { compareSides, onServices, type Services } from './comparison.js';
 import { Driver } from './driver.js';
-import { COLUMNS, type Job, type Load, TUPLE_SCHEMA, WRITE_SCHEMA } from './job.js';
+import { COLUMNS, type Job, type Load } from './job.js';
 import { lakeweirProgram } from './lakeweir-side.js';
 import { PEER_NAME, peerProgram } from './peer-side.js';
 
@@ -18,39 +13,10 @@ const WARM_UP_WRITES = 4_000_000;
 const PENDING_KEYS: Record<string, number> = { 'pending-10k': 10_000, 'pending-1m': 1_000_000 };
 const PROGRAMS = { lakeweir: lakeweirProgram, peer: peerProgram };
 
-type Services = Pick<Job, 'brokers' | 'registry' | 'writeSchemaId' | 'tupleSchemaId'>;
-
 export const suite: Suite = {
   cases: Object.keys(PENDING_KEYS),
-
-  async *run(options) {
-    const kafka = await startKafka({ jvmOptions: ['-Xms1g', '-Xmx1g', '-XX:+UseParallelGC'] });
-    try {
-      const registry = await startRegistry();
-      try {
-        const services = {
-          brokers: kafka.brokers,
-          registry: registry.url,
-          writeSchemaId: await register(registry.url, WRITE_SCHEMA),
-          tupleSchemaId: await register(registry.url, TUPLE_SCHEMA),
-        };
-        for (const name of options.cases) yield await runCase(name, services, options);
-      } finally {
-        await registry.stop();
-      }
-    } finally {
-      await kafka.stop();
-    }
-  },
+  run: (options) => onServices(options, runCase),
 };
-
-async function register(host: string, schema: { name: string }): Promise<number> {
-  const { id } = await new SchemaRegistry({ host }).register(
-    { type: SchemaType.AVRO, schema: JSON.stringify(schema) },
-    { subject: `bench.${schema.name}` },
-  );
-  return id;
-}
 
 function loadOf(writes: number, pending: number): Load {
   const keys = Math.ceil(writes / COLUMNS.length);
@@ -61,23 +27,13 @@ function loadOf(writes: number, pending: number): Load {
 async function runCase(
   caseName: string,
   services: Services,
-  { scale, sides, scratch }: SuiteOptions,
+  options: SuiteOptions,
 ): Promise<CaseResult> {
+  const { scale } = options;
   const timed = loadOf(WRITES * scale, PENDING_KEYS[caseName]!);
   const warmUp = loadOf(Math.min(WARM_UP_WRITES, 2 * WRITES * scale), timed.pending);
-  const usage: Partial<Record<Side, Usage>> = {};
-  const outputs: Partial<Record<Side, string>> = {};
-  for (const side of sides) {
-    console.error(`correlate ${caseName}: running ${side}`);
-    const name = `bench_${randomBytes(4).toString('hex')}`;
-    const topics = { input: `${name}.writes.readings`, output: `${name}.tuples.ready` };
-    const job = { ...services, ...topics, name, warmUp, timed, folder: join(scratch, name) };
-    await mkdir(job.folder);
-    [usage[side], outputs[side]] = await runSide(side, job);
-  }
-  if (new Set(Object.values(outputs)).size > 1) {
-    throw new Error(`The sides' outputs differ: ${JSON.stringify(outputs)}`);
-  }
+  const plan = { ...services, warmUp, timed };
+  const { usage, outputs } = await compareSides(`correlate ${caseName}`, plan, options, runSide);
   return {
     case: caseName,
     count: timed.keys * COLUMNS.length,

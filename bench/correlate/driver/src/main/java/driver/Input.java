@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.SplittableRandom;
 import org.apache.avro.io.BinaryEncoder;
 import org.apache.avro.io.EncoderFactory;
@@ -27,6 +29,7 @@ final class Input {
   private final SplittableRandom random = new SplittableRandom(1);
   private final ByteArrayOutputStream output = new ByteArrayOutputStream();
   private final BinaryEncoder encoder = EncoderFactory.get().binaryEncoder(output, null);
+  private final Queue<Row> begun = new ArrayDeque<>();
   private int keysMade;
 
   private static final class Row {
@@ -63,6 +66,25 @@ final class Input {
       if (sendColumn(producer, waiting[slot])) waiting[slot] = waiting[--size];
     }
     producer.flush();
+  }
+
+  /** Sends one column of each of {@code keys} new keys, which then wait. */
+  void begin(Producer<byte[], byte[]> producer, int keys) throws IOException {
+    for (int count = 0; count < keys; count++) {
+      Row row = newRow();
+      sendColumn(producer, row);
+      begun.add(row);
+    }
+  }
+
+  /** Sends the other columns of up to {@code keys} of those, the oldest first. */
+  void complete(Producer<byte[], byte[]> producer, int keys) throws IOException {
+    for (int count = 0; count < keys && !begun.isEmpty(); ) {
+      if (sendColumn(producer, begun.peek())) {
+        begun.remove();
+        count++;
+      }
+    }
   }
 
   private Row newRow() {

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -19,6 +20,9 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
  * However it ends, it deletes the run's topics.
  */
 public final class Main {
+  /** Enough to reach every partition. */
+  private static final int PROBE_KEYS = 200;
+
   private final String brokers = System.getProperty("brokers");
   private final String inputTopic = System.getProperty("input");
   private final String outputTopic = System.getProperty("output");
@@ -45,6 +49,19 @@ public final class Main {
         held.commitTransaction();
         output.awaitLast(input.tupleCounts, input.lastKeys);
       }
+      case "begin" -> {
+        createTopics();
+        try (var producer = producer(Map.of())) {
+          input.begin(producer, Integer.getInteger("pending"));
+          input.send(producer, PROBE_KEYS, 1);
+        }
+      }
+      case "probe" -> {
+        emptyGroups();
+        complete(PROBE_KEYS);
+      }
+      case "complete" -> complete(Integer.MAX_VALUE);
+      case "await" -> output.awaitLast(input.tupleCounts, input.lastKeys);
       case "check" -> {
         return check();
       }
@@ -55,9 +72,7 @@ public final class Main {
 
   /** Sends the warm-up, then the timed input in a transaction that hides it until "release". */
   private void load() throws Exception {
-    NewTopic writes = topic(inputTopic).configs(Map.of("message.timestamp.type", "LogAppendTime"));
-    admin.createTopics(List.of(writes, topic(outputTopic))).all().get();
-
+    createTopics();
     try (var producer = producer(Map.of())) {
       input.send(producer, Integer.getInteger("warmUpKeys"), Integer.getInteger("warmUpPending"));
     }
@@ -70,6 +85,27 @@ public final class Main {
     input.send(held, Integer.getInteger("keys"), Integer.getInteger("pending"));
     // So that this JVM has no collection to make while a side is timed.
     System.gc();
+  }
+
+  private void createTopics() throws Exception {
+    NewTopic writes = topic(inputTopic).configs(Map.of("message.timestamp.type", "LogAppendTime"));
+    admin.createTopics(List.of(writes, topic(outputTopic))).all().get();
+  }
+
+  private void complete(int keys) throws Exception {
+    try (var producer = producer(Map.of())) {
+      input.complete(producer, keys);
+    }
+  }
+
+  /** Kafka Streams stays in its group when it stops, and its successor would wait for the session to end. */
+  private void emptyGroups() throws Exception {
+    for (var group : admin.listGroups().all().get()) {
+      String id = group.groupId();
+      if (!id.startsWith(System.getProperty("name"))) continue;
+      if (admin.describeConsumerGroups(List.of(id)).all().get().get(id).members().isEmpty()) continue;
+      admin.removeMembersFromConsumerGroup(id, new RemoveMembersFromConsumerGroupOptions()).all().get();
+    }
   }
 
   private String check() throws Exception {

@@ -1,0 +1,69 @@
+/** What the suites that run a monitor beside Kafka Streams share. */
+import { randomBytes } from 'node:crypto';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { SchemaRegistry, SchemaType } from '@kafkajs/confluent-schema-registry';
+import { startKafka } from '../../test/services/kafka.js';
+import { startRegistry } from '../../test/services/registry.js';
+import type { CaseResult, Side, SuiteOptions } from '../harness/suite.js';
+import type { Usage } from '../harness/usage.js';
+import { type Job, TUPLE_SCHEMA, WRITE_SCHEMA } from './job.js';
+
+export type Services = Pick<Job, 'brokers' | 'registry' | 'writeSchemaId' | 'tupleSchemaId'>;
+
+type Sides<Value> = Partial<Record<Side, Value>>;
+
+/** Runs the chosen cases on one broker and one registry. */
+export async function* onServices(
+  options: SuiteOptions,
+  runCase: (name: string, services: Services, options: SuiteOptions) => Promise<CaseResult>,
+): AsyncGenerator<CaseResult> {
+  const kafka = await startKafka({ jvmOptions: ['-Xms1g', '-Xmx1g', '-XX:+UseParallelGC'] });
+  try {
+    const registry = await startRegistry();
+    try {
+      const services = {
+        brokers: kafka.brokers,
+        registry: registry.url,
+        writeSchemaId: await register(registry.url, WRITE_SCHEMA),
+        tupleSchemaId: await register(registry.url, TUPLE_SCHEMA),
+      };
+      for (const name of options.cases) yield await runCase(name, services, options);
+    } finally {
+      await registry.stop();
+    }
+  } finally {
+    await kafka.stop();
+  }
+}
+
+async function register(host: string, schema: { name: string }): Promise<number> {
+  const { id } = await new SchemaRegistry({ host }).register(
+    { type: SchemaType.AVRO, schema: JSON.stringify(schema) },
+    { subject: `bench.${schema.name}` },
+  );
+  return id;
+}
+
+/** Gives each side topics of its own, and throws when their outputs differ. */
+export async function compareSides(
+  title: string,
+  plan: Services & Pick<Job, 'warmUp' | 'timed'>,
+  { sides, scratch }: SuiteOptions,
+  runSide: (side: Side, job: Job) => Promise<[usage: Usage, output: string]>,
+): Promise<{ usage: Sides<Usage>; outputs: Sides<string> }> {
+  const usage: Sides<Usage> = {};
+  const outputs: Sides<string> = {};
+  for (const side of sides) {
+    console.error(`${title}: running ${side}`);
+    const name = `bench_${randomBytes(4).toString('hex')}`;
+    const topics = { input: `${name}.writes.readings`, output: `${name}.tuples.ready` };
+    const job = { ...plan, ...topics, name, folder: join(scratch, name) };
+    await mkdir(job.folder);
+    [usage[side], outputs[side]] = await runSide(side, job);
+  }
+  if (new Set(Object.values(outputs)).size > 1) {
+    throw new Error(`The sides' outputs differ: ${JSON.stringify(outputs)}`);
+  }
+  return { usage, outputs };
+}

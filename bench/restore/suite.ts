@@ -1,0 +1,72 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { runTool } from '../../test/services/tool.js';
+import { compareSides, onServices, type Services } from '../correlate/comparison.js';
+import { Driver } from '../correlate/driver.js';
+import type { Job } from '../correlate/job.js';
+import { lakeweirProgram } from '../correlate/lakeweir-side.js';
+import { PEER_NAME, peerProgram } from '../correlate/peer-side.js';
+import { Background } from '../harness/background.js';
+import type { CaseResult, Side, Suite, SuiteOptions } from '../harness/suite.js';
+import { measureSpan, type Usage } from '../harness/usage.js';
+
+const PENDING_KEYS = 1_000_000;
+const PROGRAMS = { lakeweir: (job: Job) => lakeweirProgram(job, '1'), peer: peerProgram };
+
+export const suite: Suite = {
+  cases: ['pending-1m'],
+  run: (options) => onServices(options, runCase),
+};
+
+async function runCase(
+  name: string,
+  services: Services,
+  options: SuiteOptions,
+): Promise<CaseResult> {
+  const pending = Math.ceil(PENDING_KEYS * options.scale);
+  const plan = { ...services, warmUp: { keys: 0, pending: 0 }, timed: { keys: pending, pending } };
+  const { usage, outputs } = await compareSides(`restore ${name}`, plan, options, runSide);
+  return {
+    case: name,
+    count: pending,
+    unit: 'keys',
+    target: 1,
+    limits: { seconds: 5 },
+    peerName: PEER_NAME,
+    ...usage,
+    details: { outputs },
+  };
+}
+
+/**
+ * One process takes in the keys and stops. The clock runs from the start of another, with an empty
+ * folder, until every partition has given a tuple for a restored key. All keys are then completed.
+ */
+async function runSide(side: Side, job: Job): Promise<[usage: Usage, output: string]> {
+  const driver = await Driver.start(job);
+  const withWorker = async <Result>(
+    work: (pid: number, caughtUp: () => Promise<unknown>) => Promise<Result>,
+  ): Promise<Result> => {
+    await rm(job.folder, { recursive: true });
+    await mkdir(job.folder);
+    const program = await PROGRAMS[side](job);
+    // Otherwise the kernel would be writing the topics to disk on the clock.
+    await runTool('sync', []);
+    const worker = new Background(program);
+    const caughtUp = (): Promise<unknown> => worker.during(driver.take('await'));
+    return work(worker.child.pid!, caughtUp).finally(() => worker.end());
+  };
+  try {
+    await driver.take('begin');
+    await withWorker((_, caughtUp) => caughtUp());
+    await driver.take('probe');
+    const usage = await withWorker(async (pid, caughtUp) => {
+      const measured = await measureSpan(pid, caughtUp);
+      await driver.take('complete');
+      await caughtUp();
+      return measured;
+    });
+    return [usage, await driver.take('check')];
+  } finally {
+    await driver.close();
+  }
+}

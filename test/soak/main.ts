@@ -25,6 +25,8 @@ localTables:
   copied: {source: staged, trigger: staged}
 `;
 const CLI = resolve(import.meta.dirname, '../../dist/cli/main.js');
+/** V8 otherwise grows and shrinks its young generation by 25 MiB, which would hide or mimic a leak. */
+const FULL_YOUNG_GENERATION = '--min-semi-space-size=16';
 const KEYS_APART = 2000;
 const SAMPLE_MS = 10_000;
 const STALL = { everyMs: 50_000, forMs: 25_000 };
@@ -41,7 +43,7 @@ const folder = mkdtempSync(join(tmpdir(), 'lakeweir-soak-'));
 const data = join(folder, '.lakeweir');
 const topology = join(folder, 'lakeweir.yaml');
 writeFileSync(topology, TOPOLOGY);
-const worker = spawn(process.execPath, [CLI, 'run', '--log-level', 'warn'], {
+const worker = spawn(process.execPath, [FULL_YOUNG_GENERATION, CLI, 'run', '--log-level', 'warn'], {
   cwd: folder,
   stdio: ['ignore', 'inherit', 'inherit'],
 });

@@ -7,7 +7,7 @@ import { Plant } from './plant.js';
 
 const PENDING_KEYS = 1_000_000;
 const ROWS = 10_000_000;
-const ROUND_WRITES = 3_000_000;
+const ROUND_WRITES = 5_000_000;
 /** Whether the console is open in each round. The order cancels a steady drift. */
 const ROUNDS = [false, true, true, false];
 

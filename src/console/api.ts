@@ -43,7 +43,7 @@ export async function operate<Result>(
   let operation = await post<OperationReport>(path, body);
   while (operation.status === 'running') {
     onProgress?.(operation.progress);
-    operation = await call(urlOf(`operations/${operation.id}`, { waitMs: 300 }));
+    operation = await call(urlOf(`operations/${operation.id}`, { waitMs: 200 }));
   }
   if (operation.status === 'failed') throw new Error(operation.error!);
   return operation.result as Result;

@@ -71,6 +71,8 @@ export async function listen(
         isReady ? 'ready\n' : 'not ready\n',
       );
     }
+    // The API loads while the browser starts the script. A failure shows in the first call.
+    if (path === '/console.js') response.once('finish', () => void loadApi().catch(() => {}));
     const [file, type] = FILES.get(path) ?? [];
     if (file)
       return answer(

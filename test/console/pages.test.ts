@@ -182,12 +182,12 @@ describe.skipIf(!browser)('the console in Chromium', { timeout: 180_000 }, () =>
     await tab.sees('as_of_date');
     await tab.sees('Rows 1 to 50 of 120');
 
-    await served.ingest('a_2026-03-05.csv', ordersCsv(1000, 400_000));
+    await served.ingest('a_2026-03-05.csv', ordersCsv(1000, 1_000_000));
     await tab.press('Data Populator', 'link');
     await tab.press('Check for new records');
-    await tab.press('Insert 400,000 records');
-    await tab.sees(/populate: [\d,]+ of 400,000 rows/);
-    await tab.sees('Inserted 400,000 records');
+    await tab.press('Insert 1,000,000 records');
+    await tab.sees(/populate: [\d,]+ of 1,000,000 rows/);
+    await tab.sees('Inserted 1,000,000 records');
     await tab.page.getByLabel('Or pick it, in UTC').fill('2026-03-04T08:05');
     await expect
       .poll(() => tab.page.getByLabel('Timestamp to clear from').inputValue())
@@ -196,8 +196,8 @@ describe.skipIf(!browser)('the console in Chromium', { timeout: 180_000 }, () =>
     await tab.type('Timestamp to clear from', `${between}\n`);
     await tab.sees('Rows that come back');
     await tab.check('clear');
-    await tab.press('Clear 400,000 rows');
-    await tab.sees('Cleared 400,000 rows, and restored 120.');
+    await tab.press('Clear 1,000,000 rows');
+    await tab.sees('Cleared 1,000,000 rows, and restored 120.');
     const database = new Database(join(served.project.folder, '.lakeweir/local.db'), {
       readonly: true,
     });
@@ -208,7 +208,17 @@ describe.skipIf(!browser)('the console in Chromium', { timeout: 180_000 }, () =>
     await expect
       .poll(async () => (await tab.rows('Past runs')).map((row) => row[1]), SOON)
       .toEqual(['clear', 'populate', 'populate']);
+
+    // Another process's run shows too. It is frozen, so that the page can't miss it.
+    const other = served.project.start(['populate', 'orders_local']);
+    await expect
+      .poll(() => served.get('/api/local-tables/orders_local/runs'), { ...SOON, interval: 20 })
+      .toMatchObject({ running: { total: 1_000_000 } });
+    other.process.kill('SIGSTOP');
+    await tab.sees(/populate: [\d,]+ of 1,000,000 rows/);
     await tab.check('status');
+    other.process.kill('SIGCONT');
+    await expect.poll(() => tab.rows('Past runs'), SOON).toHaveLength(4);
   });
 
   test('a dead letter is found, corrected and resubmitted', async () => {

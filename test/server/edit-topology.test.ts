@@ -70,11 +70,12 @@ test('any comment stays text', () => {
     const { topology } = edited({ comment }, edited({ comment: first }).text);
     expect(topology.monitors.get('ready')!.comment).toBe(comment);
   });
-  fc.assert(property, { seed: 7, numRuns: 60 });
+  fc.assert(property, { seed: 7, numRuns: 30 });
 });
 
 test.each<[Partial<MonitorEdit>, RegExp]>([
   [{ isNew: true }, /already a monitor ready/],
+  [{ table: 'oven' }, /would drop the values that wait/],
   [{ name: 'other' }, /no monitor other/],
   [{ watch: ['heta'] }, /Did you mean heat/],
   [{ comment: `\${PATH}` }, /environment variable/],

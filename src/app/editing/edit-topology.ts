@@ -79,7 +79,16 @@ function editTable(document: Document, name: string, { isNew, key, columns }: Ta
 
 function editMonitor(document: Document, edit: MonitorEdit, before: Topology): void {
   const monitor = entryOf(document, 'monitor', edit.name, edit.isNew);
-  const { deleteOnGet = true, comment = '' } = before.monitors.get(edit.name) ?? {};
+  const {
+    table = edit.table,
+    deleteOnGet = true,
+    comment = '',
+  } = before.monitors.get(edit.name) ?? {};
+  if (table !== edit.table) {
+    throw new UsageError(
+      `Monitor ${edit.name} would drop the values that wait in table ${table}. Add a new monitor for the other table.`,
+    );
+  }
   put(document, monitor, 'table', edit.table);
   put(document, monitor, 'watch', edit.watch);
   if (edit.deleteOnGet !== deleteOnGet) put(document, monitor, 'deleteOnGet', edit.deleteOnGet);

@@ -44,7 +44,7 @@ export async function tryMonitor(
   const edited = (await subjectOf(workspace, { monitor, changed }))?.subject;
   if (!edited) return { writes: 0, current: null, edited: { tuples: 0, expired: 0, rows: [] } };
   const ranges = await recentRanges(edited);
-  const isComparable = workspace.topology.monitors.get(monitor)?.table === edited.table.name;
+  const isComparable = workspace.topology.monitors.has(monitor);
   const current = isComparable ? (await subjectOf(workspace, { monitor }))?.subject : undefined;
   return {
     writes: sum(ranges.map(({ from, to }) => to - from)),

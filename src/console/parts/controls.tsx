@@ -148,13 +148,19 @@ interface OutcomeProps {
   readonly tone?: Tone;
 }
 
-export const Outcome = ({ of, busy = 'Working…', tone = 'good' }: OutcomeProps): JSX.Element => (
-  <div role="status" class="outcome">
-    {of.isBusy && <Notice tone="plain">{busy}</Notice>}
-    {of.done && <Notice tone={tone}>{of.done}</Notice>}
-    {of.error && <Notice tone="bad">{of.error}</Notice>}
-  </div>
-);
+export function Outcome({ of, busy = 'Working…', tone = 'good' }: OutcomeProps): JSX.Element {
+  const region = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (of.error) region.current!.scrollIntoView({ block: 'nearest' });
+  }, [of.error]);
+  return (
+    <div ref={region} role="status" class="outcome">
+      {of.isBusy && <Notice tone="plain">{busy}</Notice>}
+      {of.done && <Notice tone={tone}>{of.done}</Notice>}
+      {of.error && <Notice tone="bad">{of.error}</Notice>}
+    </div>
+  );
+}
 
 interface DialogProps {
   readonly title: string;

@@ -4,7 +4,7 @@ import { typeName } from '../../columns/column-type.js';
 import { type Route, route, wholeNumber } from '../route.js';
 
 /** A page shows what is known by then, and the rest at its next look. */
-export const PAGE_PATIENCE_MS = 80;
+export const PAGE_PATIENCE_MS = 50;
 
 export const workerRoutes: readonly Route[] = [
   route({

@@ -61,7 +61,9 @@ describe.each(TARGETS)('$target', (target) => {
         fc.string({ unit: 'grapheme', maxLength: 1 }),
       ),
     });
-    const short = fc.tuple(fc.integer(), fc.nat(12)).map(([digits, at]) => Number(`${digits}e-${at}`));
+    const short = fc
+      .tuple(fc.integer(), fc.nat(12))
+      .map(([digits, at]) => Number(`${digits}e-${at}`));
     const double = fc.oneof(fc.double(), short);
     const row = fc.tuple(double, fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), text);
     const rows = fc

@@ -1,60 +1,10 @@
 #!/usr/bin/env node
-import { Command, CommanderError, Option } from 'commander';
+import { CommanderError } from 'commander';
 import { codeOf, LakeweirError, UsageError } from '../diagnostics/errors.js';
-import { clientCommands } from './client-commands.js';
-import { addDoctorCommand } from './doctor-command.js';
-import { addInitCommand } from './init-command.js';
-import { landCommands } from './land-commands.js';
-import { addPendingCommand } from './pending-command.js';
-import { populateCommands } from './populate-commands.js';
-import { addReadCommand } from './read-command.js';
-import { replayCommands } from './replay-commands.js';
-import { addRunCommand } from './run-command.js';
-import { addStatusCommand } from './status-command.js';
-import { addTopicsCommand } from './topics-command.js';
-import { addValidateCommand } from './validate-command.js';
-import { addWriteCommand } from './write-command.js';
+import { createProgram } from './program.js';
 
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
-const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
-
-const program = new Command('lakeweir')
-  .description('Turns data that arrives in pieces into complete records, exactly once.')
-  .addOption(
-    new Option('--topology <file>', 'the topology')
-      .default('lakeweir.yaml')
-      .env('LAKEWEIR_TOPOLOGY'),
-  )
-  .addOption(
-    new Option('--data <dir>', 'the data folder').default('.lakeweir').env('LAKEWEIR_DATA'),
-  )
-  .option('--json', 'print one JSON object a line')
-  .addOption(
-    new Option('--log-level <level>', 'what to log on standard error')
-      .choices(LOG_LEVELS)
-      .default('info')
-      .env('LAKEWEIR_LOG_LEVEL'),
-  )
-  .configureHelp({ showGlobalOptions: true })
-  .exitOverride();
-
-const commands = [
-  addInitCommand,
-  addValidateCommand,
-  addDoctorCommand,
-  addTopicsCommand,
-  addRunCommand,
-  addWriteCommand,
-  addReadCommand,
-  addPendingCommand,
-  addStatusCommand,
-  ...replayCommands,
-  ...landCommands,
-  ...populateCommands,
-  ...clientCommands,
-];
-for (const addCommand of commands) addCommand(program);
 
 // A reader that has seen enough, such as head, is no failure.
 process.stdout.on('error', (error) => {
@@ -63,7 +13,7 @@ process.stdout.on('error', (error) => {
 });
 
 try {
-  await program.parseAsync();
+  await createProgram().parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT_USAGE;

@@ -10,7 +10,7 @@ const note = z.string().nullable();
 const cell = z.string().nullable().describe('A value as Lakeweir prints it, so none is rounded.');
 const column = z.object({ name: z.string(), type: z.string() });
 
-export const textRecord = z.record(z.string(), cell);
+const textRecord = z.record(z.string(), cell);
 
 export const topologyReport = z.object({
   name: z.string(),
@@ -30,7 +30,7 @@ export const topologyReport = z.object({
   localTables: list(z.object({ name: z.string(), source: z.string() })),
 });
 
-export const flowNode = z.object({
+const flowNode = z.object({
   id: z.string(),
   kind: z.enum(['topic', 'table', 'monitor', 'land', 'stage', 'localTable']),
   name: z.string(),
@@ -41,7 +41,7 @@ export const flowNode = z.object({
   trouble: note,
 });
 
-export const pulsePoint = z.object({
+const pulsePoint = z.object({
   timeMs: count,
   writesPerSecond: count,
   tuplesPerSecond: count,
@@ -85,7 +85,7 @@ export const searchReport = z.object({
   before: count.nullable().describe('Pass it to search on. Null at the start of the topic.'),
 });
 
-export const fileRecord = z.object({
+const fileRecord = z.object({
   file: z.string(),
   status: z.string(),
   batch: count.nullable(),
@@ -98,7 +98,7 @@ export const fileRecord = z.object({
   reason: note,
 });
 
-export const batchRecord = z.object({
+const batchRecord = z.object({
   batch: count,
   status: z.string(),
   mode: z.string(),

@@ -1,8 +1,10 @@
 /** Every feature's topics and jobs, known without a broker. A test runs them all where nothing else is allowed. */
+
 import { publishingJobOf, stagingJobOf } from '../bridge/job-names.js';
 import { jobNameOf, monitorsOn } from '../monitor/monitor-rules.js';
 import { snapshotTopicOf } from '../monitor/replay/snapshots.js';
 import { sourceJobNameOf } from '../monitor/sources/source-pipeline.js';
+import { relayJobOf } from '../relay/relay.js';
 import { entityFeeds } from '../topology/flows.js';
 import { topicSourcesOf } from '../topology/source-schema.js';
 import type { Topology } from '../topology/topology-schema.js';
@@ -48,13 +50,17 @@ function* landUses({ entities }: Topology): Generator<Use> {
   const fedByFiles = [...entities.values()].filter(({ source }) => source === undefined);
   if (fedByFiles.length > 0)
     yield { job: 'land', input: 'land', outputs: ['dead-letters'], publishes: true };
-  for (const { name } of fedByFiles) yield { job: `relay.stage.${name}`, outputs: ['audit'] };
+  for (const { name } of fedByFiles) yield { job: relayJobOf(`stage.${name}`), outputs: ['audit'] };
 }
 
 function* populateUses({ localTables }: Topology): Generator<Use> {
   if (localTables.size > 0) yield { job: 'commands', input: 'commands', outputs: ['dead-letters'] };
   for (const name of localTables.keys()) {
-    yield { job: `relay.local.${name}`, outputs: ['populate', 'clear', 'audit'], publishes: true };
+    yield {
+      job: relayJobOf(`local.${name}`),
+      outputs: ['populate', 'clear', 'audit'],
+      publishes: true,
+    };
   }
 }
 
@@ -75,5 +81,5 @@ export const usesOf = (topology: Topology): Use[] => [
   ...landUses(topology),
   ...populateUses(topology),
   ...bridgeUses(topology),
-  { job: `relay.${RESUBMISSIONS}`, outputs: [], isCommand: true },
+  { job: relayJobOf(RESUBMISSIONS), outputs: [], isCommand: true },
 ];

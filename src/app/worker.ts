@@ -1,8 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { lastValueFrom } from 'rxjs';
-import { OutageError } from '../diagnostics/errors.js';
 import type { Pipeline } from '../log/run-job.js';
-import { untilAborted } from '../time/waiting.js';
+import { allEnded, throughOutages, untilAborted } from '../time/waiting.js';
 import type { Feature } from './feature.js';
 import { flowOf } from './features.js';
 import type { Workspace } from './workspace.js';
@@ -29,23 +28,6 @@ async function createPipelines(workspace: Workspace): Promise<Pipeline[]> {
   return flow.flatMap((feature) => pipelines.get(feature)!);
 }
 
-async function drainAll(
-  workspace: Workspace,
-  pipelines: Pipeline[],
-  stop: AbortSignal,
-): Promise<void> {
-  while (!stop.aborted) {
-    try {
-      for (const pipeline of pipelines) await pipeline.drain(stop);
-      return;
-    } catch (error) {
-      if (!(error instanceof OutageError)) throw error;
-      workspace.logger.warn(`${error.message} Retrying.`);
-      await workspace.clock.sleep(1000, stop);
-    }
-  }
-}
-
 /** Runs a topology's pipelines. When one fails the others commit and stop, and then it rejects. */
 export async function runWorker(workspace: Workspace, options: WorkerOptions): Promise<void> {
   const { logger, topology } = workspace;
@@ -57,13 +39,14 @@ export async function runWorker(workspace: Workspace, options: WorkerOptions): P
   const work = [...new Set(pipelines)].map((pipeline) =>
     lastValueFrom(pipeline.run(stop), { defaultValue: null }),
   );
-  if (options.drain) work.push(untilAborted(drainAll(workspace, pipelines, stop), stop));
+  const drainAll = async (): Promise<void> => {
+    for (const pipeline of pipelines) await pipeline.drain(stop);
+  };
+  if (options.drain) work.push(throughOutages(workspace, stop, drainAll));
   else if (options.stays) work.push(untilAborted(new Promise(() => {}), stop));
   logger.info({ topology: topology.name, log: topology.kafka ? 'kafka' : 'embedded' }, 'Running');
   options.onStarted?.(stop);
 
-  const outcomes = await Promise.allSettled(work.map((each) => each.finally(() => done.abort())));
-  const failure = outcomes.find((outcome) => outcome.status === 'rejected');
-  if (failure) throw failure.reason;
+  await allEnded(work.map((each) => each.finally(() => done.abort())));
   logger.info('Stopped');
 }

@@ -2,6 +2,7 @@ import { NO_BYTES } from '../bytes/byte-reader.js';
 import { WriteEncoder } from '../client/write-encoder.js';
 import { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
+import { withFullStop } from '../diagnostics/wording.js';
 import type { RowDecoder } from '../events/row-decoder.js';
 import { type TableShape, writeShape } from '../events/table-shapes.js';
 import type { Topics } from '../events/topics.js';
@@ -15,7 +16,7 @@ export class BadLineError extends BadDataError {
   readonly line: number;
 
   constructor(line: number, cause: BadDataError) {
-    super(cause.message.replace(/[^.?]$/, '$&.'));
+    super(withFullStop(cause.message));
     this.line = line;
   }
 }

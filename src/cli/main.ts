@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { codeOf, LakeweirError, UsageError } from '../diagnostics/errors.js';
+import { codeOf, isExpected, UsageError } from '../diagnostics/errors.js';
 import { createProgram } from './program.js';
 
 const EXIT_FAILED = 1;
@@ -18,10 +18,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT_USAGE;
   } else {
-    // A failed system call names its own cause. Anything else is a bug, and needs its stack.
-    const isExpected =
-      error instanceof LakeweirError || (error instanceof Error && 'syscall' in error);
-    console.error(isExpected ? error.message : error);
+    console.error(isExpected(error) ? error.message : error);
     process.exitCode = error instanceof UsageError ? EXIT_USAGE : EXIT_FAILED;
   }
 }

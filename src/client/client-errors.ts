@@ -1,4 +1,5 @@
 import { LakeweirError } from '../diagnostics/errors.js';
+import { withFullStop } from '../diagnostics/wording.js';
 import type { RunEvent } from './event-kinds.js';
 
 /** Too much is waiting to be sent. The write was not taken. */
@@ -40,7 +41,7 @@ export class UnreadableRecordError extends LakeweirError {
 
   constructor(topic: string, partition: number, offset: number, reason: string) {
     super(
-      `${topic} partition ${partition} offset ${offset}: ${reason.replace(/[^.?]$/, '$&.')} ` +
+      `${topic} partition ${partition} offset ${offset}: ${withFullStop(reason)} ` +
         'The group stays before it. To go on past such records, give the option onUnreadable.',
     );
     this.topic = topic;

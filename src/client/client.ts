@@ -5,6 +5,7 @@ import { landEvent } from '../events/land-events.js';
 import { type Command, commandEvent, type Operation } from '../events/populate-events.js';
 import { expiredShape, tupleShape } from '../events/table-shapes.js';
 import { formatInstant, parseInstant } from '../time/iso-time.js';
+import { MODES } from '../topology/entity-schema.js';
 import { lookUp } from '../topology/look-up.js';
 import type { Topology } from '../topology/topology-schema.js';
 import type {
@@ -85,7 +86,7 @@ export class Client implements Lakeweir {
   ): Promise<void> {
     this.#checkOpen();
     lookUp(this.#topology.entities, 'entity', entity);
-    checkChoice('The option mode', mode, ['end-of-day', 'intraday']);
+    checkChoice('The option mode', mode, MODES);
     if (!FILE_NAME.test(file)) {
       throw new UsageError(
         `${quoted(file)} is not a file's name. Put the file in the Land folder of ${entity}, and give its name without a folder.`,

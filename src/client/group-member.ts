@@ -2,9 +2,9 @@ import { setMaxListeners } from 'node:events';
 import { LakeweirError, messageOf, OutageError } from '../diagnostics/errors.js';
 import type { Job, Lease, Topic } from '../log/event-log.js';
 import type { Batch } from '../log/record-cursor.js';
-import { untilAborted, within } from '../time/waiting.js';
+import { throughOutages, untilAborted, within } from '../time/waiting.js';
 import type { ConsumeOptions } from './api.js';
-import { type Connection, throughOutages } from './connection.js';
+import type { Connection } from './connection.js';
 import type { Feed } from './feed.js';
 
 const POLL_MS = 250;

@@ -1,6 +1,7 @@
 import type { EventWriter } from '../events/event-codec.js';
 import type { EventType } from '../events/event-type.js';
 import { type TableShape, writeShape } from '../events/table-shapes.js';
+import { allEnded } from '../time/waiting.js';
 import type { Connection } from './connection.js';
 import { ObjectReader } from './object-rows.js';
 import { Sender } from './sender.js';
@@ -46,9 +47,7 @@ export class Outlets {
   async close(): Promise<void> {
     // Events that wait for their sender get in first, since they asked first.
     await Promise.allSettled(this.#opened.values());
-    const outcomes = await Promise.allSettled(this.#senders.map((sender) => sender.close()));
-    const failure = outcomes.find((outcome) => outcome.status === 'rejected');
-    if (failure) throw failure.reason;
+    await allEnded(this.#senders.map((sender) => sender.close()));
   }
 
   #sender(topic: string): Sender {

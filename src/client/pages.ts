@@ -1,8 +1,9 @@
 import { BadDataError } from '../diagnostics/errors.js';
 import { RecordCursor } from '../log/record-cursor.js';
+import { throughOutages } from '../time/waiting.js';
 import type { ConsumeOptions } from './api.js';
 import { UnreadableRecordError } from './client-errors.js';
-import { type Connection, throughOutages } from './connection.js';
+import type { Connection } from './connection.js';
 import { type Feed, FeedDecoder, NEEDS_SCHEMA } from './feed.js';
 import type { Arrival, GroupMember, Share } from './group-member.js';
 

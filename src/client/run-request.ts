@@ -8,9 +8,10 @@ import {
 import type { Topic } from '../log/event-log.js';
 import { type PartitionRange, readRange, wholeTopic } from '../log/read-topic.js';
 import type { RecordCursor } from '../log/record-cursor.js';
+import { throughOutages } from '../time/waiting.js';
 import type { RequestOptions } from './api.js';
 import { RunFailedError } from './client-errors.js';
-import { type Connection, throughOutages } from './connection.js';
+import type { Connection } from './connection.js';
 import { FeedDecoder, NEEDS_SCHEMA } from './feed.js';
 
 const QUIET_WARNING_MS = 15_000;

@@ -3,7 +3,7 @@
  * decimal. Equal values have equal cells, so the monitor stores and compares them unparsed.
  */
 import { ByteReader } from '../bytes/byte-reader.js';
-import type { ByteWriter } from '../bytes/byte-writer.js';
+import { ByteWriter } from '../bytes/byte-writer.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import { quoted } from '../diagnostics/wording.js';
 import { formatDate, formatInstant, parseDate, parseInstant } from '../time/iso-time.js';
@@ -106,3 +106,12 @@ export const isQuotedInJson = (type: ColumnType, text: string): boolean =>
   type.kind === 'double'
     ? NOT_FINITE.test(text)
     : type.kind !== 'boolean' && type.kind !== 'int' && type.kind !== 'long';
+
+const scratch = new ByteWriter();
+
+/** A value's text as Lakeweir prints it, so that 1.5 and a decimal 1.50 are one. Throws as `parseCell` does. */
+export function printedText(type: ColumnType, text: string, zone: TimeZone): string {
+  scratch.length = 0;
+  parseCell(type, text, zone, scratch);
+  return cellText(type, scratch.bytes, 0, scratch.length);
+}

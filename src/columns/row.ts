@@ -1,4 +1,7 @@
 import { ByteWriter } from '../bytes/byte-writer.js';
+import type { TimeZone } from '../time/time-zone.js';
+import { parseCell } from './cell.js';
+import type { ColumnType } from './column-type.js';
 
 /** A flat record as cells, by column number. One Row is reused for every record that passes. */
 export class Row {
@@ -31,6 +34,13 @@ export class Row {
   setText(column: number, text: string): void {
     const from = this.cells.length;
     this.cells.utf8(text);
+    this.claim(column, from);
+  }
+
+  /** Throws as `parseCell` does. */
+  parse(column: number, type: ColumnType, text: string, zone: TimeZone): void {
+    const from = this.cells.length;
+    parseCell(type, text, zone, this.cells);
     this.claim(column, from);
   }
 

@@ -21,3 +21,11 @@ export const messageOf = (error: unknown): string =>
 /** The `code` of a system, SQLite or PostgreSQL error. */
 export const codeOf = (error: unknown): string | undefined =>
   error instanceof Error && 'code' in error ? String(error.code) : undefined;
+
+/** A failed system call. Its message names its own cause. */
+export const isSystemError = (error: unknown): error is NodeJS.ErrnoException =>
+  error instanceof Error && 'syscall' in error;
+
+/** Anything else is a bug, and needs its stack. */
+export const isExpected = (error: unknown): error is Error =>
+  error instanceof LakeweirError || isSystemError(error);

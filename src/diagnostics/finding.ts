@@ -1,4 +1,4 @@
-import { LakeweirError } from './errors.js';
+import { isExpected } from './errors.js';
 
 /** A `problem` stops work or loses data. A `warning` is a risk that may be meant. */
 export type Verdict = readonly [status: 'ok' | 'warning' | 'problem', detail: string];
@@ -22,8 +22,7 @@ export async function examine(
     const verdicts: readonly Verdict[] = typeof outcome === 'string' ? [['ok', outcome]] : outcome;
     return verdicts.map(([status, detail]) => ({ status, check, subject, detail }));
   } catch (error) {
-    if (!(error instanceof LakeweirError || (error instanceof Error && 'syscall' in error)))
-      throw error;
+    if (!isExpected(error)) throw error;
     return [{ status: 'problem', check, subject, detail: error.message }];
   }
 }

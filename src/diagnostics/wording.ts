@@ -16,3 +16,5 @@ export const counted = (count: number, noun: string, plural = `${noun}s`): strin
 /** A URL without its user, password and query, which may hold secrets. */
 export const withoutSecrets = (url: string): string =>
   url.replace(/\/\/.*@/, '//').replace(/\?.*/, '');
+
+export const withFullStop = (text: string): string => text.replace(/[^.?]$/, '$&.');

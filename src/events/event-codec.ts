@@ -1,5 +1,4 @@
 import { ByteWriter } from '../bytes/byte-writer.js';
-import { parseCell } from '../columns/cell.js';
 import { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { Topic } from '../log/event-log.js';
@@ -36,9 +35,7 @@ export class EventWriter<Value> {
         if (required) throw new BadDataError(`a ${this.#type.name} event needs ${name}`);
         continue;
       }
-      const from = row.cells.length;
-      parseCell(type, list ? JSON.stringify(value) : String(value).toWellFormed(), UTC, row.cells);
-      row.claim(column, from);
+      row.parse(column, type, list ? JSON.stringify(value) : String(value).toWellFormed(), UTC);
     }
     this.#encoded.length = 0;
     this.#encoder.encode(row, this.#encoded);

@@ -42,3 +42,11 @@ export function defineEvent<const Specs extends FieldSpecs>(
   });
   return { ...about, fields, value: undefined as never };
 }
+
+/** For an event that outside producers publish too, who need give no `_id`. */
+export const withOptionalId = <Value>(type: EventType<Value>): EventType<Value> => ({
+  ...type,
+  fields: type.fields.map((field) =>
+    field.name === '_id' ? { ...field, required: false } : field,
+  ),
+});

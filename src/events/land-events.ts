@@ -1,4 +1,4 @@
-import { defineEvent, type EventType } from './event-type.js';
+import { defineEvent, type EventType, withOptionalId } from './event-type.js';
 
 const announcement = defineEvent(
   { name: 'Land', topic: 'land', doc: 'A finished file lies in Land.' },
@@ -10,13 +10,7 @@ const announcement = defineEvent(
   },
 );
 
-/** Outside producers publish these too, and need no `_id`. */
-export const landEvent: typeof announcement = {
-  ...announcement,
-  fields: announcement.fields.map((field) =>
-    field.name === '_id' ? { ...field, required: false } : field,
-  ),
-};
+export const landEvent = withOptionalId(announcement);
 
 export const diqmEvent = defineEvent(
   { name: 'Diqm', topic: 'audit', doc: 'The ingestion record: what became of one file.' },

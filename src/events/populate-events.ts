@@ -1,4 +1,4 @@
-import { defineEvent } from './event-type.js';
+import { defineEvent, withOptionalId } from './event-type.js';
 
 export type Operation = 'populate' | 'clear';
 
@@ -17,13 +17,7 @@ const request = defineEvent(
 );
 
 /** A request without an `_id` is given one from its place in the topic. */
-export const commandEvent: typeof request = {
-  ...request,
-  fields: request.fields.map((field) => ({
-    ...field,
-    required: field.required && field.name !== '_id',
-  })),
-};
+export const commandEvent = withOptionalId(request);
 
 const RUN_FIELDS = {
   status: ['string', 'started, progress, completed or failed.'],

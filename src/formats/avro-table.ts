@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
 import { inflateRaw } from 'node:zlib';
 import { ByteReader, NO_BYTES } from '../bytes/byte-reader.js';
-import { BadDataError, codeOf, messageOf } from '../diagnostics/errors.js';
+import { BadDataError, codeOf, isSystemError, messageOf } from '../diagnostics/errors.js';
 import { quoted } from '../diagnostics/wording.js';
 import { AvroDecoder } from './avro-values.js';
 import { type Content, checkExpansion, damaged } from './content.js';
@@ -115,8 +115,7 @@ class ContainerReader {
 
 /** Anything but the system's failure to read the file is the file's fault. */
 function explained(error: unknown): unknown {
-  if (error instanceof UnreadableError || (error instanceof Error && 'syscall' in error))
-    return error;
+  if (error instanceof UnreadableError || isSystemError(error)) return error;
   if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return blockTooLarge();
   return damaged(`its Avro data can't be read (${messageOf(error)})`, error);
 }

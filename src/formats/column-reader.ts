@@ -1,5 +1,4 @@
-import { ByteWriter } from '../bytes/byte-writer.js';
-import { parseCell, cellText as printCell } from '../columns/cell.js';
+import { printedText } from '../columns/cell.js';
 import { aType, type ColumnType } from '../columns/column-type.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import { quoted } from '../diagnostics/wording.js';
@@ -23,7 +22,6 @@ const ISO_TIME = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d+)?Z?)?$/;
 const MIDNIGHT = /[T ]00:00:00(?:\.0+)?(?:Z|[+-][\d:]+)?$/;
 const NULL_LIKE = /^(?:#?n\/?a|null|none|nil|nan|\\N|-+|\?)$/i;
 
-const scratch = new ByteWriter();
 const compiledFormats = new WeakMap<ColumnRules, (text: string) => string | undefined>();
 
 /** A value has two readings, and nothing so far says which is meant. */
@@ -180,9 +178,7 @@ export class ColumnReader {
         return date;
       }
       const isBareDate = type.kind === 'timestamp' && plain.length === 10;
-      scratch.length = 0;
-      parseCell(type, isBareDate ? `${plain}T00:00` : plain, this.#zone, scratch);
-      return printCell(type, scratch.bytes, 0, scratch.length);
+      return printedText(type, isBareDate ? `${plain}T00:00` : plain, this.#zone);
     } catch (error) {
       if (!(error instanceof BadDataError)) throw error;
       const cause = error.message.replace(/^".*" /, '');

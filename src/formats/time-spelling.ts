@@ -1,6 +1,8 @@
 /** Respells dates and times in ISO 8601. Whether they exist is for the ISO parser to say. */
+
 import { parseScaled } from '../columns/exact-number.js';
 import { LakeweirError } from '../diagnostics/errors.js';
+import { DAY_MS } from '../time/duration.js';
 import { formatInstant, LAST_DAY } from '../time/iso-time.js';
 import type { Readings } from './number-spelling.js';
 
@@ -95,7 +97,6 @@ const EPOCH_SCALES: Readonly<Record<string, number>> = { epoch_s: 6, epoch_ms: 3
 const MAX_EPOCH_MICROS = 10n ** 18n;
 
 export const SERIAL_FORMAT = 'excel_serial';
-export const DAY_MS = 86_400_000;
 
 /** A spreadsheet's count of days, from 1900 or from 1904, if there is such a day. */
 export function serialIso(serial: number, isFrom1904: boolean): string | undefined {

@@ -1,7 +1,7 @@
 import { crc32 } from '@node-rs/crc32';
 import { SaxesParser } from 'saxes';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
-import { messageOf } from '../diagnostics/errors.js';
+import { isSystemError, messageOf } from '../diagnostics/errors.js';
 import { type Content, checkExpansion, damaged } from './content.js';
 import { MAX_ROW_LENGTH, UnreadableError } from './table.js';
 
@@ -15,7 +15,7 @@ export interface XmlHandlers {
 const withoutPrefix = (name: string): string => name.slice(name.indexOf(':') + 1);
 
 const explained = (error: unknown): unknown =>
-  error instanceof UnreadableError || (error instanceof Error && 'syscall' in error)
+  error instanceof UnreadableError || isSystemError(error)
     ? error
     : damaged(`it can't be read as an xlsx workbook (${messageOf(error).split('.')[0]})`, error);
 

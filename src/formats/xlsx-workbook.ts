@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
+import { DAY_MS } from '../time/duration.js';
 import { type Cell, UnreadableError } from './table.js';
-import { DAY_MS, serialIso } from './time-spelling.js';
+import { serialIso } from './time-spelling.js';
 import type { XlsxArchive } from './xlsx-archive.js';
 
 export interface Sheet {

@@ -21,7 +21,7 @@ export interface SeqRange {
   readonly upToSeq: number;
 }
 
-export const EVERY_SEQ: SeqRange = { afterSeq: 0, upToSeq: Infinity };
+const EVERY_SEQ: SeqRange = { afterSeq: 0, upToSeq: Infinity };
 
 function countedRows(table: StageTable, sql: string, known?: number): RowSet {
   const count = async (): Promise<number> => {

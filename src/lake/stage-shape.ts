@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Column } from '../columns/column-type.js';
+import { STAGE_COLUMNS } from '../columns/stage-columns.js';
 import { formsOf } from '../columns/type-forms.js';
 import { LakeweirError } from '../diagnostics/errors.js';
 import type { MetaData } from './delta-actions.js';
@@ -11,15 +12,6 @@ export interface StageShape {
   readonly columns: readonly Column[];
   readonly key: readonly string[];
 }
-
-/** What every staged row has after its entity's columns. */
-export const STAGE_COLUMNS: readonly Column[] = [
-  { name: 'as_of_date', type: { kind: 'date' } },
-  { name: '_file', type: { kind: 'string' } },
-  { name: '_staged_at', type: { kind: 'timestamp' } },
-  { name: '_seq', type: { kind: 'long' } },
-  { name: '_deleted', type: { kind: 'boolean' } },
-];
 
 interface Field {
   readonly name: string;

@@ -30,7 +30,7 @@ function oddityOf(name: string, stats: BigIntStats): string | undefined {
   return `${name} is ${kind}. Put the file itself into Land.`;
 }
 
-export const describeStats = (name: string, path: string, stats: BigIntStats): LandFile => ({
+const describeStats = (name: string, path: string, stats: BigIntStats): LandFile => ({
   name,
   path,
   bytes: Number(stats.size),

@@ -4,6 +4,7 @@ import { landEvent } from '../events/land-events.js';
 import type { Topics } from '../events/topics.js';
 import type { Topic } from '../log/event-log.js';
 import { JobPipeline, type JobSettings, type Pipeline } from '../log/run-job.js';
+import { Turns } from '../time/turns.js';
 import { ingestAnnounced } from './ingest.js';
 import type { Outcome } from './ingest-pass.js';
 import { LandProcessor } from './land-processor.js';
@@ -37,7 +38,7 @@ export class LandPipeline implements Pipeline {
   /** The entities whose Land the last pass left empty. */
   readonly #idle = new Set<Site>();
   readonly #lastPassMs = new Map<Site, number>();
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
   #stop: AbortSignal | undefined;
 
   constructor(sites: readonly Site[], topics: Topics, topic: Topic, settings: JobSettings) {
@@ -106,7 +107,7 @@ export class LandPipeline implements Pipeline {
 
   /** One pass runs at a time, so that the worker's memory doesn't grow with its entities. */
   async #pass(site: Site): Promise<void> {
-    const pass = this.#turn.then(async () => {
+    const pass = this.#turns.take(async () => {
       if (this.#stop?.aborted) return;
       this.#idle.delete(site);
       try {
@@ -116,7 +117,6 @@ export class LandPipeline implements Pipeline {
         this.#lastPassMs.set(site, site.clock.now());
       }
     });
-    this.#turn = pass.catch(() => {});
     await pass.finally(() => site.publishAudit());
   }
 

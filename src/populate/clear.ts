@@ -31,7 +31,7 @@ export interface ClearPreview {
 }
 
 /** A time without an offset is refused: a guess that is hours off would undo the wrong runs. */
-export function parseAfter(text: string): bigint {
+function parseAfter(text: string): bigint {
   try {
     return parseInstant(text);
   } catch (error) {

@@ -8,6 +8,7 @@ import type { Topics } from '../events/topics.js';
 import { Outbox } from '../log/outbox.js';
 import { Relay } from '../relay/relay.js';
 import type { Clock } from '../time/clock.js';
+import { Turns } from '../time/turns.js';
 import { lastInsertedAt, type Origin, type Run } from './run-record.js';
 import type { TableStore } from './table-store.js';
 import type { Progress } from './table-writer.js';
@@ -42,7 +43,7 @@ function stepOf(
   return { operation, event };
 }
 
-export const completedStep = (localTable: string, run: Run): RunStep =>
+const completedStep = (localTable: string, run: Run): RunStep =>
   stepOf(localTable, run, 'completed', run.committedAtMs, {
     inserted: run.inserted,
     removed: run.removed,
@@ -75,7 +76,7 @@ export class RunEvents {
   readonly #clock: Clock;
   #relay: Relay | undefined;
   #store: TableStore | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   constructor(topics: () => Promise<Topics>, table: string, clock: Clock) {
     this.#topics = topics;
@@ -98,7 +99,7 @@ export class RunEvents {
 
   /** Publishes `completed` for each committed run that lacks it, whichever process made the run. */
   relay(store: TableStore): Promise<void> {
-    const relayed = this.#turn.then(async () => {
+    return this.#turns.take(async () => {
       const topics = await this.#topics();
       this.#store = store;
       this.#relay ??= new Relay(topics, {
@@ -111,8 +112,6 @@ export class RunEvents {
       });
       await this.#relay.flush();
     });
-    this.#turn = relayed.catch(() => {});
-    return relayed;
   }
 
   close(): void {

@@ -3,6 +3,7 @@ import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promise
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { codeOf, newerFormat } from '../diagnostics/errors.js';
+import { unlessMissing } from '../lake/durable-files.js';
 import type { Origin } from './run-record.js';
 import type { Progress } from './table-writer.js';
 
@@ -39,13 +40,6 @@ function processExists(pid: number): boolean {
   }
 }
 
-const orIfMissing =
-  <Value>(value: Value) =>
-  (error: unknown): Value => {
-    if (codeOf(error) !== 'ENOENT') throw error;
-    return value;
-  };
-
 /**
  * A run's scratch files, and a note on its progress. Other processes can't look into its
  * transaction, so they read the note. A folder that outlives its run shows that it was cut short.
@@ -66,13 +60,12 @@ export class RunFolder {
 
   static async findAll(tableFolder: string): Promise<FoundRun[]> {
     const found: FoundRun[] = [];
-    for (const entry of await readdir(tableFolder, { withFileTypes: true }).catch(
-      orIfMissing([]),
-    )) {
+    const entries = await unlessMissing(readdir(tableFolder, { withFileTypes: true }));
+    for (const entry of entries ?? []) {
       if (!entry.isDirectory()) continue;
       const folder = new RunFolder(join(tableFolder, entry.name));
-      const text = await readFile(join(folder.path, NOTE), 'utf8').catch(orIfMissing(''));
-      if (text === '') continue;
+      const text = await unlessMissing(readFile(join(folder.path, NOTE), 'utf8'));
+      if (!text) continue;
       const { format, host, pid, renewedAtMs, running }: Note = JSON.parse(text);
       if (format !== FORMAT) throw newerFormat(folder.path);
       const isRecent = Date.now() - renewedAtMs < SILENCE_MS;

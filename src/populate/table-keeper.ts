@@ -1,6 +1,8 @@
 import { defer, merge, type Observable } from 'rxjs';
 import { messageOf, OutageError } from '../diagnostics/errors.js';
 import type { Pipeline } from '../log/run-job.js';
+import { Turns } from '../time/turns.js';
+import { allEnded } from '../time/waiting.js';
 import { populate } from './populate.js';
 import { deadRuns, recover } from './recovery.js';
 import type { Site } from './site.js';
@@ -17,7 +19,7 @@ export class TableKeeper {
   #due: Due | undefined;
   /** Why the last triggered run was refused. It isn't tried again until the next is due. */
   #failure: unknown;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   constructor(site: Site, trigger: Trigger | undefined) {
     this.#site = site;
@@ -47,7 +49,7 @@ export class TableKeeper {
   }
 
   #step(stop: AbortSignal): Promise<void> {
-    const step = this.#turn.then(async () => {
+    return this.#turns.take(async () => {
       if (!this.#hasRecovered || (await deadRuns(this.#site)).length > 0) {
         await recover(this.#site, stop);
         this.#hasRecovered = true;
@@ -55,8 +57,6 @@ export class TableKeeper {
       this.#due = (await this.#trigger?.poll()) ?? this.#due;
       if (this.#due && !stop.aborted) await this.#populate(this.#due, stop);
     });
-    this.#turn = step.catch(() => {});
-    return step;
   }
 
   async #populate(due: Due, signal: AbortSignal): Promise<void> {
@@ -78,8 +78,5 @@ export class TableKeeper {
 /** Every table drains before one's failure is reported. */
 export const keepTables = (keepers: readonly TableKeeper[]): Pipeline => ({
   run: (stop): Observable<void> => merge(...keepers.map((each) => defer(() => each.keep(stop)))),
-  async drain(stop) {
-    const outcomes = await Promise.allSettled(keepers.map((each) => each.drain(stop)));
-    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
-  },
+  drain: (stop) => allEnded(keepers.map((each) => each.drain(stop))),
 });

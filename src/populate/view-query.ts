@@ -1,5 +1,4 @@
-import { ByteWriter } from '../bytes/byte-writer.js';
-import { cellText, parseCell } from '../columns/cell.js';
+import { printedText } from '../columns/cell.js';
 import { aType, type Column } from '../columns/column-type.js';
 import { BadDataError, UsageError } from '../diagnostics/errors.js';
 import { didYouMean, quoted } from '../diagnostics/wording.js';
@@ -116,14 +115,13 @@ export class ViewSql {
     };
     if (operator !== '~' && !COMPARISONS.includes(operator)) refuse('its operator is unknown');
     if (operator === '~' && type.kind !== 'string') refuse(`~ needs a string, not ${aType(type)}`);
-    const cell = new ByteWriter();
     try {
-      parseCell(type, value, this.#zone, cell);
+      this.parameters.push(toStored(type, printedText(type, value, this.#zone)));
     } catch (error) {
       if (!(error instanceof BadDataError)) throw error;
       refuse(error.message);
     }
-    const bound = `$${this.parameters.push(toStored(type, cellText(type, cell.bytes, 0, cell.length)))}`;
+    const bound = `$${this.parameters.length}`;
     if (operator === '~') return this.#dialect.contains(sqlName(name), bound);
     const comparison = `${this.#comparable(name)} ${operator} ${this.#dialect.comparable(bound, type)}`;
     return operator === '!=' ? `(${comparison} OR ${sqlName(name)} IS NULL)` : comparison;

@@ -4,6 +4,7 @@ import { parseStored } from '../diagnostics/stored-json.js';
 import type { Topics } from '../events/topics.js';
 import { FencedError, type Job, type Saved, type Task } from '../log/event-log.js';
 import { Outbox } from '../log/outbox.js';
+import { Turns } from '../time/turns.js';
 
 const FORMAT_VERSION = 1;
 const stateSchema = z.object({ version: z.literal(FORMAT_VERSION), cursor: z.string() });
@@ -42,7 +43,7 @@ export class Relay {
   readonly #topics: Topics;
   readonly #journal: Journal;
   #owned: { task: Task; cursor: string | undefined } | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   constructor(topics: Topics, journal: Journal) {
     this.#topics = topics;
@@ -51,9 +52,7 @@ export class Relay {
 
   /** Resolves once all that the journal holds now is published. After a rejection, call it again. */
   flush(): Promise<void> {
-    const flushed = this.#turn.then(() => this.#flushUntilDone());
-    this.#turn = flushed.catch(() => {});
-    return flushed;
+    return this.#turns.take(() => this.#flushUntilDone());
   }
 
   close(): void {

@@ -1,8 +1,8 @@
 import { BadDataError } from '../diagnostics/errors.js';
 import { quoted } from '../diagnostics/wording.js';
+import { DAY_MS } from './duration.js';
 import type { TimeZone } from './time-zone.js';
 
-const DAY_MS = 86_400_000;
 /** 0001-01-01 and 9999-12-31, in days since 1970. Every store and format holds that range. */
 export const FIRST_DAY = -719_162;
 export const LAST_DAY = 2_932_896;

@@ -1,4 +1,5 @@
-const DAY_MS = 86_400_000;
+import { DAY_MS } from './duration.js';
+
 const MAX_CACHED_DAYS = 10_000;
 
 /** An IANA time zone. Throws a RangeError for an unknown name. */

@@ -1,5 +1,7 @@
 /** How data passes between tables and entities: what follows from that, and what can be wrong with it. */
+
 import { type Column, type ColumnType, typeName } from '../columns/column-type.js';
+import { STAGE_COLUMNS } from '../columns/stage-columns.js';
 import { type Entity, streamOf } from './entity-schema.js';
 import type { Monitor, Table } from './monitor-schema.js';
 import { checkReference, type Problem } from './schema-parts.js';
@@ -15,13 +17,8 @@ interface Parts {
 const STRING = { kind: 'string' } as const;
 const ADDED_COLUMNS = { tuples: ['_id'], expired: ['_id', '_missing', '_reason'] };
 
-/** What Stage adds to a row, and a source may map. */
-const MAPPED_STAGE_COLUMNS: readonly Column[] = [
-  { name: 'as_of_date', type: { kind: 'date' } },
-  { name: '_file', type: STRING },
-  { name: '_staged_at', type: { kind: 'timestamp' } },
-  { name: '_seq', type: { kind: 'long' } },
-];
+/** A delete makes no write, so a source has no use for `_deleted`. */
+const MAPPED_STAGE_COLUMNS = STAGE_COLUMNS.filter(({ name }) => name !== '_deleted');
 
 export const mappableColumns = (entity: Pick<Entity, 'columns'>): Column[] => [
   ...entity.columns,

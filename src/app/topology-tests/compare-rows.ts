@@ -1,5 +1,4 @@
-import { ByteWriter } from '../../bytes/byte-writer.js';
-import { cellText, parseCell } from '../../columns/cell.js';
+import { printedText } from '../../columns/cell.js';
 import type { Column } from '../../columns/column-type.js';
 import { BadDataError } from '../../diagnostics/errors.js';
 import { didYouMean } from '../../diagnostics/wording.js';
@@ -28,10 +27,8 @@ export interface Difference {
 /** So that 1.5 equals a decimal 1.50, and a time with an offset the same instant in UTC. */
 function canonical(text: string, column: Column | undefined, zone: TimeZone): string {
   if (!column) return text;
-  const cell = new ByteWriter();
   try {
-    parseCell(column.type, text, zone, cell);
-    return cellText(column.type, cell.bytes, 0, cell.length);
+    return printedText(column.type, text, zone);
   } catch (error) {
     if (error instanceof BadDataError) return text;
     throw error;

@@ -3,7 +3,7 @@ import { type Document, visit } from 'yaml';
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
 /** A number as it was written, since YAML would round a long and drop a decimal's zeros. */
-export class WrittenNumber {
+class WrittenNumber {
   readonly #text: string;
 
   constructor(text: string) {

@@ -7,6 +7,7 @@ import type { MergedPartition, MergedPartitions } from '../../log/merged-partiti
 import { Outbox } from '../../log/outbox.js';
 import type { Batch } from '../../log/record-cursor.js';
 import type { Processor } from '../../log/run-task.js';
+import { DAY_MS } from '../../time/duration.js';
 import type { Site } from '../site.js';
 import { RowBuffer } from './row-buffer.js';
 import type { StageWriter } from './stage-writer.js';
@@ -47,7 +48,6 @@ const GATHER_MS = 2000;
 const MAX_ROW_BYTES = 32 * 2 ** 20;
 const MAX_DEAD_LETTER_BYTES = 8 * 2 ** 20;
 const MAX_RECORDS_A_TURN = 20_000;
-const DAY_MS = 86_400_000;
 const MINUTE_MS = 60_000;
 
 /**

@@ -1,4 +1,3 @@
-import { parseCell } from '../../columns/cell.js';
 import { Row } from '../../columns/row.js';
 import { BadDataError, UsageError } from '../../diagnostics/errors.js';
 import type { DeadLetter } from '../../events/dead-letter.js';
@@ -94,13 +93,11 @@ export class GivenKey {
     const { columns } = this.#table;
     const row = new Row(columns.length);
     for (const [index, column] of keyColumnsOf(this.#table).entries()) {
-      const from = row.cells.length;
       try {
-        parseCell(columns[column]!.type, values[index]!, this.#zone, row.cells);
+        row.parse(column, columns[column]!.type, values[index]!, this.#zone);
       } catch (error) {
         throw inColumn(columns[column], error);
       }
-      row.claim(column, from);
     }
     new KeyRounding(this.#table).apply(row);
     return row;

@@ -1,5 +1,4 @@
 import { checkUtf8 } from '../../bytes/byte-runs.js';
-import { parseCell } from '../../columns/cell.js';
 import { aType } from '../../columns/column-type.js';
 import { NUMBER_TEXT, parseScaled } from '../../columns/exact-number.js';
 import { Row } from '../../columns/row.js';
@@ -129,13 +128,11 @@ export class SourceMapper {
       return type.kind === 'timestamp' && NUMBER_TEXT.test(text) ? epochText(text, unit) : text;
     };
     return (kind, given) => {
-      const from = write.cells.length;
       try {
-        parseCell(type, cellText(kind, given), this.#topics.zone, write.cells);
+        write.parse(column, type, cellText(kind, given), this.#topics.zone);
       } catch (error) {
         throw inColumn(field, error);
       }
-      write.claim(column, from);
     };
   }
 }

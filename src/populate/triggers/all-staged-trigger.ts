@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { cellText, parseCell } from '../../columns/cell.js';
+import { cellText } from '../../columns/cell.js';
 import type { Column } from '../../columns/column-type.js';
 import { Row } from '../../columns/row.js';
 import { Correlator } from '../../correlator/correlator.js';
@@ -114,11 +114,8 @@ export class AllStagedTrigger implements Trigger {
     );
     const batches = [...this.#entities.values()].flatMap((each) => [...each.batches.values()]);
     const write = new Row(columns.length);
-    const set = (column: number, text: string): void => {
-      const from = write.cells.length;
-      parseCell(columns[column]!.type, text, UTC, write.cells);
-      write.claim(column, from);
-    };
+    const set = (column: number, text: string): void =>
+      write.parse(column, columns[column]!.type, text, UTC);
     for (const [offset, batch] of batches.sort((a, b) => a.timeMs - b.timeMs).entries()) {
       write.clear();
       set(0, batch.asOf);

@@ -39,7 +39,7 @@ async function runCase(
     count: timed.keys * COLUMNS.length,
     unit: 'writes',
     target: 2,
-    inNoMoreMemory: true,
+    memoryShare: 1,
     peerName: PEER_NAME,
     ...usage,
     details: { pendingKeys: timed.pending, outputs },

@@ -8,11 +8,11 @@ interface Verdict {
 }
 
 export function verdictOf(result: CaseResult): Verdict {
-  const { lakeweir, peer, target, inNoMoreMemory, limits } = result;
+  const { lakeweir, peer, target, memoryShare, limits } = result;
   if (!lakeweir || !peer) return { speedup: null, met: null };
   const speedup = peer.seconds / lakeweir.seconds;
   const fits =
-    (!inNoMoreMemory || lakeweir.peakResidentBytes <= peer.peakResidentBytes) &&
+    (!memoryShare || lakeweir.peakResidentBytes <= peer.peakResidentBytes * memoryShare) &&
     lakeweir.seconds < (limits?.seconds ?? Infinity) &&
     lakeweir.peakResidentBytes < (limits?.residentBytes ?? Infinity);
   // Rounded down, so that a miss never prints as the target.
@@ -22,7 +22,7 @@ export function verdictOf(result: CaseResult): Verdict {
 export function jsonLine(suite: string, result: CaseResult): string {
   const figures = (usage: Usage | undefined): object | undefined =>
     usage && {
-      perSecond: Math.round(result.count / usage.seconds),
+      perSecond: result.measure ? undefined : Math.round(result.count / usage.seconds),
       seconds: Number(usage.seconds.toFixed(3)),
       cpuSeconds: Number(usage.cpuSeconds.toFixed(2)),
       peakResidentBytes: usage.peakResidentBytes,
@@ -39,24 +39,24 @@ export function table(suite: string, result: CaseResult): string {
   const side = (name: string, usage: Usage | undefined): string =>
     usage
       ? row(name, [
-          whole(result.count / usage.seconds),
-          usage.seconds.toFixed(2),
+          result.measure ? '' : whole(result.count / usage.seconds),
+          usage.seconds.toFixed(3),
           usage.cpuSeconds.toFixed(2),
           whole(usage.peakResidentBytes / 2 ** 20),
         ])
       : '';
   const { speedup, met } = verdictOf(result);
-  const { target, inNoMoreMemory, limits } = result;
+  const { target, memoryShare, limits } = result;
   const goals = [
     target,
-    inNoMoreMemory && 'in no more memory',
+    memoryShare && `in ${memoryShare * 100}% of the memory`,
     limits?.seconds && `under ${limits.seconds} s`,
     limits?.residentBytes && `under ${whole(limits.residentBytes / 2 ** 20)} MiB`,
   ];
   const goal = `target ${goals.filter(Boolean).join(' ')}`;
   return [
     `${suite} ${result.case}: ${whole(result.count)} ${result.unit}\n`,
-    row('', [`${result.unit}/s`, 'seconds', 'CPU seconds', 'peak MiB']),
+    row('', [result.measure ?? `${result.unit}/s`, 'seconds', 'CPU seconds', 'peak MiB']),
     side('Lakeweir', result.lakeweir),
     side(result.peerName, result.peer),
     speedup === null

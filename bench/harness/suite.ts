@@ -17,11 +17,13 @@ export interface CaseResult {
   readonly case: string;
   /** How much work each side did, such as 10,000,000 `writes`. */
   readonly count: number;
+  /** What `seconds` are, such as `p99`, when they are not the time that the work took. */
+  readonly measure?: string;
   readonly unit: string;
   /** The least `speedup`, the peer's seconds over Lakeweir's, that meets the goal. */
   readonly target: number;
-  /** Whether the goal also asks for no more peak memory than the peer's. */
-  readonly inNoMoreMemory?: boolean;
+  /** The largest share of the peer's peak memory that meets the goal. */
+  readonly memoryShare?: number | undefined;
   /** What Lakeweir must stay under, whatever the peer does. With these, `target` may be 0. */
   readonly limits?: { readonly seconds?: number; readonly residentBytes?: number };
   readonly peerName: string;

@@ -11,7 +11,7 @@ import { MAX_NAME_BYTES } from '../land/land-file.js';
 import type { Workspace } from './workspace.js';
 
 export const MAX_WAITING_UPLOADS = 200;
-const KEPT_MS = 6 * 3_600_000;
+export const KEPT_MS = 6 * 3_600_000;
 
 const rootOf = ({ dataFolder }: Workspace): string => join(dataFolder, 'tmp', 'uploads');
 

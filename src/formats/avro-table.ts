@@ -10,7 +10,7 @@ import { type Table, type TableRow, UnreadableError } from './table.js';
 const MAGIC_BYTES = 4;
 const SYNC_BYTES = 16;
 const MAX_VARINT_BYTES = 10;
-const MAX_BLOCK_MB = 128;
+export const MAX_BLOCK_MB = 128;
 const MAX_BLOCK_BYTES = MAX_BLOCK_MB * 1_000_000;
 const ROWS_PER_BATCH = 2048;
 

@@ -9,8 +9,8 @@ import { UnreadableError } from './table.js';
 const CHUNK_BYTES = 128 * 1024;
 /** The rows of so little text are garbage before the collector has to move them. */
 const PIECE_BYTES = 32 * 1024;
-const FREE_EXPANSION_BYTES = 100_000_000;
-const MAX_EXPANSION = 250;
+export const FREE_EXPANSION_BYTES = 100_000_000;
+export const MAX_EXPANSION = 250;
 
 const BYTE_ORDER_MARKS = { efbbbf: 'utf-8', fffe: 'utf-16le', feff: 'utf-16be' };
 

@@ -13,7 +13,7 @@ export interface Sheet {
 /** What a number format makes of a number. Zeros pad it, as for a postcode. */
 type Look = 'date' | 'clock' | { readonly zeros: number } | undefined;
 
-const MAX_STRINGS_MB = 256;
+export const MAX_STRINGS_MB = 256;
 /** Excel computes in binary and shows this many digits. */
 const SHOWN_DIGITS = 15;
 

@@ -35,7 +35,7 @@ export interface Api {
 
 type Services = Pick<Call<unknown, unknown>, 'host' | 'access' | 'operations'>;
 
-const MAX_JSON_BYTES = MIB;
+export const MAX_JSON_BYTES = MIB;
 
 const ROUTES: readonly Route[] = [
   ...workerRoutes,

@@ -14,8 +14,8 @@ export interface Following {
   onProgress(progress: { inserted: number; total: number }): void;
 }
 
-const MAX_RUNNING = 8;
-const MAX_KEPT = 200;
+export const MAX_RUNNING = 8;
+export const MAX_KEPT = 200;
 
 /** Long work that goes on after its request. It is remembered by this process alone. */
 export class Operations {

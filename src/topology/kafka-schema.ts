@@ -19,9 +19,10 @@ const sasl = section({
   mechanism: z
     .string()
     .toLowerCase()
-    .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512'])),
-  username: z.string(),
-  password: secret,
+    .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512']))
+    .describe('`plain`, `scram-sha-256` or `scram-sha-512`.'),
+  username: z.string().describe('The user.'),
+  password: secret.describe('Its password.'),
 });
 
 const registryFields = section({
@@ -31,11 +32,15 @@ const registryFields = section({
     .refine(
       (url) => !/\/\/.*[/?#\\].*@/.test(url),
       'Give the login as username and password beside url, not inside it.',
-    ),
-  username: z.string().optional(),
-  password: secret.optional(),
-  token: secret.optional(),
-  tls: tlsSchema.optional(),
+    )
+    .describe('With `https`, the certificate is checked.'),
+  username: z
+    .string()
+    .optional()
+    .describe('For basic authentication. The login may also stand in the URL, percent-encoded.'),
+  password: secret.optional().describe('Its password.'),
+  token: secret.optional().describe('A bearer token, instead.'),
+  tls: tlsSchema.optional().describe('A private authority or a client certificate.'),
 })
   .refine(({ username, password }) => !username === !password, 'Give both username and password.')
   .refine(({ username, token }) => !(username && token), 'Give a token or a username, not both.')
@@ -64,13 +69,33 @@ function registrySettings(given: z.output<typeof registryFields>): RegistrySetti
 }
 
 export const kafkaSchema = section({
-  brokers,
-  tls: z.union([z.boolean(), tlsSchema], 'It is true, false or a mapping.').optional(),
-  sasl: sasl.optional(),
-  schemaRegistry: urlOrSection(registryFields.transform(registrySettings)).optional(),
-  replicationFactor: z.int().min(1).max(100).optional(),
-  minInSyncReplicas: z.int().min(1).optional(),
-  sessionTimeout: positiveDuration.prefault('10s'),
+  brokers: brokers.describe('Each is `host:port`. One string with commas will do too.'),
+  tls: z
+    .union([z.boolean(), tlsSchema], 'It is true, false or a mapping.')
+    .optional()
+    .describe('By default `true` with `sasl`, and `false` without.'),
+  sasl: sasl.optional().describe('The [login](security.md).'),
+  schemaRegistry: urlOrSection(registryFields.transform(registrySettings))
+    .optional()
+    .describe(
+      'A Confluent-compatible registry, or just its `url`. With one, records are Avro; without, JSON.',
+    ),
+  replicationFactor: z
+    .int()
+    .min(1)
+    .max(100)
+    .optional()
+    .describe(
+      'For the topics that Lakeweir creates. By default 3, or the number of brokers if that is less. A broker that is down counts.',
+    ),
+  minInSyncReplicas: z
+    .int()
+    .min(1)
+    .optional()
+    .describe('By default 2 with three or more replicas, else 1.'),
+  sessionTimeout: positiveDuration
+    .prefault('10s')
+    .describe("How long a dead worker's partitions wait for another."),
 })
   .refine(
     ({ replicationFactor = 0, minInSyncReplicas = 0 }) => minInSyncReplicas <= replicationFactor,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Secret } from '../diagnostics/secret.js';
 import { cronPattern } from './cron-pattern.js';
 import type { Entity } from './entity-schema.js';
-import { checkReference, name, type Problem, section } from './schema-parts.js';
+import { checkReference, comment, name, type Problem, section } from './schema-parts.js';
 
 /** What Stage adds to a row, and a local table may copy. */
 const STAGE_NAMES = ['as_of_date', '_file', '_staged_at'];
@@ -43,21 +43,43 @@ const trigger = z.union(
   [
     z.enum(['manual', 'staged']),
     section({
-      cron: cronPattern.optional(),
-      allStaged: z.array(name).min(1, TRIGGER).optional(),
+      cron: cronPattern.optional().describe("A schedule, in the topology's `timezone`."),
+      allStaged: z
+        .array(name)
+        .min(1, TRIGGER)
+        .optional()
+        .describe('Or entities that must each have a batch for one as-of date.'),
     }).refine((given) => Object.keys(given).length === 1, TRIGGER),
   ],
   TRIGGER,
 );
 
 export const localTableSchema = section({
-  source: name,
-  database: database.optional(),
-  keep: z.enum(['current', 'history']).default('current'),
-  columns: columns.optional(),
-  where: z.string().optional(),
-  trigger: trigger.default('manual'),
-  comment: z.string().optional(),
+  source: name.describe('The entity to copy.'),
+  database: database
+    .optional()
+    .describe(
+      '`postgres://user:password@host/name`, or `sqlite:PATH` from the working directory. By default, `local.db` in the data folder.',
+    ),
+  keep: z
+    .enum(['current', 'history'])
+    .default('current')
+    .describe("The source's current rows, or every row that was staged."),
+  columns: columns
+    .optional()
+    .describe(
+      "Names, or `{new_name: column}`; by default all of the entity's. `as_of_date`, `_file` and `_staged_at` can be chosen too. With `keep: current` the key must be among them.",
+    ),
+  where: z
+    .string()
+    .optional()
+    .describe(
+      "A DuckDB condition in the source's column names. It must give the same answer every time, so don't use `now()`.",
+    ),
+  trigger: trigger
+    .default('manual')
+    .describe('When a worker [populates it](populate.md#triggers).'),
+  comment,
 });
 
 export type LocalTableSection = z.output<typeof localTableSchema> & { readonly name: string };

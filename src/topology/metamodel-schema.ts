@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { quoted } from '../diagnostics/wording.js';
-import { columnType, named, section } from './schema-parts.js';
+import { columnType, comment, named, section } from './schema-parts.js';
 
 /** A YAML number is a double, which holds this many digits for certain. */
 const SAFE_DIGITS = 15;
@@ -19,15 +19,41 @@ const digitsOf = (value: number): number =>
     .replace(/\.|e.*/g, '').length;
 
 const columnRules = section({
-  type: columnType,
-  aliases: z.array(text).optional(),
-  trim: z.boolean().optional(),
-  format: z.string().min(1).optional(),
-  default: z.union([z.string(), z.number(), z.boolean()]).optional(),
-  transform: expression.optional(),
-  required: z.boolean().optional(),
-  check: expression.optional(),
-  comment: z.string().optional(),
+  type: columnType.describe("The column's type."),
+  aliases: z
+    .array(text)
+    .optional()
+    .describe('Other [headers](files.md#headers) that mean this column.'),
+  trim: z
+    .boolean()
+    .optional()
+    .describe('Takes white space off both ends. On unless `false`, which only a string heeds.'),
+  format: z
+    .string()
+    .min(1)
+    .optional()
+    .describe(
+      'How a date or timestamp is [spelled](files.md#spellings). Any other spelling is then refused.',
+    ),
+  default: z
+    .union([z.string(), z.number(), z.boolean()])
+    .optional()
+    .describe(
+      'The value where there is none. For any type but `string` it may be an expression, such as `current_date`.',
+    ),
+  transform: expression
+    .optional()
+    .describe(
+      'An expression whose result becomes the value. It sees every column typed and defaulted, but not transformed. The file need not have the column.',
+    ),
+  required: z
+    .boolean()
+    .optional()
+    .describe('The value may not be null or `""`. Key columns are always required.'),
+  check: expression
+    .optional()
+    .describe('A row is bad if this expression is false. Null passes, as in SQL.'),
+  comment,
 }).transform(({ default: fallback, ...rules }, context) => {
   const refuse = (key: string, message: string): void =>
     context.addIssue({ code: 'custom', path: [key], message });
@@ -72,19 +98,44 @@ const encoding = z.string().transform((label, context) => {
 
 /** The keys of an entity that say what its files hold and how they are read. */
 export const metamodelShape = {
-  /** None when the entity has a `source`. */
-  columns: columns.prefault({}),
-  encoding: encoding.optional(),
+  columns: columns
+    .prefault({})
+    .describe(
+      'Each is a [type](#types), or a mapping of [rules](files.md#column-rules). Required unless there is a `source`.',
+    ),
+  encoding: encoding
+    .optional()
+    .describe(
+      'Such as `windows-1252` or `shift_jis`; by default UTF-8. A byte-order mark outranks it.',
+    ),
   delimiter: z
     .string()
     .regex(/^[^"\r\n]$/, 'A delimiter is one character other than a quote. A tab is "\\t".')
-    .optional(),
-  decimalMark: z.enum(['.', ',']).optional(),
-  nullValues: z.array(text).optional(),
-  sheet: text.optional(),
-  totalsRow: z.enum(['skip', 'keep']).optional(),
-  extraColumns: z.enum(['error', 'ignore']).default('error'),
-  maxBadRows: z.int().nonnegative().default(0),
-  where: expression.optional(),
-  deleteWhen: expression.optional(),
+    .optional()
+    .describe('Any one character. By default it is found.'),
+  decimalMark: z
+    .enum(['.', ','])
+    .optional()
+    .describe('By default it is [found](files.md#spellings).'),
+  nullValues: z.array(text).optional().describe('Texts that mean no value, such as `[N/A, "-"]`.'),
+  sheet: text.optional().describe('The worksheet of an xlsx file. By default it is found.'),
+  totalsRow: z
+    .enum(['skip', 'keep'])
+    .optional()
+    .describe(
+      'For a last row that holds only numbers and a label like `Total`. By default it is a bad row.',
+    ),
+  extraColumns: z
+    .enum(['error', 'ignore'])
+    .default('error')
+    .describe("For a file's columns that the entity lacks."),
+  maxBadRows: z
+    .int()
+    .nonnegative()
+    .default(0)
+    .describe('How many bad rows of a batch go to `dead-letters` before the batch fails.'),
+  where: expression.optional().describe('A row is filtered unless this expression is true.'),
+  deleteWhen: expression
+    .optional()
+    .describe('A row that meets this expression removes its key from the current rows.'),
 };

@@ -3,52 +3,85 @@ import {
   checkColumnList,
   checkReference,
   columnType,
+  comment,
   name,
   named,
   type Problem,
   positiveDuration,
   section,
 } from './schema-parts.js';
-
 import { sourceProblems, sourceSchema } from './source-schema.js';
 
-const MAX_COLUMNS = 1000;
+export const MAX_COLUMNS = 1000;
 
 const tableColumn = z.union([
   columnType.transform((type) => ({ type, roundMs: undefined })),
-  section({ type: columnType, round: positiveDuration.optional() }).transform(
-    ({ type, round }) => ({ type, roundMs: round }),
-  ),
+  section({
+    type: columnType.describe("The column's type."),
+    round: positiveDuration
+      .optional()
+      .describe(
+        'For a timestamp in the key: the step that it is [rounded](monitors.md#sensors-with-unequal-rates) to.',
+      ),
+  }).transform(({ type, round }) => ({ type, roundMs: round })),
 ]);
 
 export const tableSchema = section({
-  key: z.array(name).default([]),
+  key: z.array(name).default([]).describe('The key columns. With none, the table is one record.'),
   columns: named(tableColumn)
     .transform((entries) => entries.map(([name, column]) => ({ name, ...column })))
     .refine((columns) => columns.length > 0, 'A table needs a column.')
     .refine(
       (columns) => columns.length <= MAX_COLUMNS,
       `A table has at most ${MAX_COLUMNS} columns.`,
+    )
+    .describe('The columns, those of the key included.'),
+  sources: z
+    .array(sourceSchema)
+    .default([])
+    .describe(
+      '[Existing topics](sources.md) or [entities](flows.md#an-entity-into-a-table) that feed it.',
     ),
-  sources: z.array(sourceSchema).default([]),
-  dedupeBy: z.preprocess((given) => [given ?? []].flat(), z.array(name)),
-  dedupeWindow: positiveDuration.prefault('10m'),
-  lifetime: positiveDuration.optional(),
-  maxPending: z.int().positive().default(1_000_000),
-  maxQueue: z.int().positive().default(10_000),
-  comment: z.string().optional(),
+  dedupeBy: z
+    .preprocess((given) => [given ?? []].flat(), z.array(name))
+    .prefault([])
+    .describe(
+      "One or more columns that tell a [producer's retry](monitors.md#producers-that-retry) from a new write.",
+    ),
+  dedupeWindow: positiveDuration.prefault('10m').describe('How long `dedupeBy` remembers a write.'),
+  lifetime: positiveDuration
+    .optional()
+    .describe(
+      'How long a value may wait before it [expires](monitors.md#expiry). By default, for ever.',
+    ),
+  maxPending: z
+    .int()
+    .positive()
+    .default(1_000_000)
+    .describe('How many keys a monitor may hold in a partition.'),
+  maxQueue: z
+    .int()
+    .positive()
+    .default(10_000)
+    .describe("How many values of one key's column may wait."),
+  comment,
 });
 
-/** Where a monitor sets no lifetime or limit, its table's holds. */
 export const monitorSchema = section({
-  table: name,
-  watch: z.array(name),
-  deleteOnGet: z.boolean().default(true),
-  onRepeat: z.enum(['queue', 'replace']).default('queue'),
-  lifetime: positiveDuration.optional(),
-  maxPending: z.int().positive().optional(),
-  maxQueue: z.int().positive().optional(),
-  comment: z.string().optional(),
+  table: name.describe('The table that it watches.'),
+  watch: z.array(name).describe('The columns that a tuple waits for.'),
+  deleteOnGet: z
+    .boolean()
+    .default(true)
+    .describe('Whether a tuple deletes the values that it took.'),
+  onRepeat: z
+    .enum(['queue', 'replace'])
+    .default('queue')
+    .describe('Whether a new value waits behind an older one, or takes its place.'),
+  lifetime: positiveDuration.optional().describe("By default, the table's."),
+  maxPending: z.int().positive().optional().describe("By default, the table's."),
+  maxQueue: z.int().positive().optional().describe("By default, the table's."),
+  comment,
 });
 
 export type Table = z.output<typeof tableSchema> & { readonly name: string };

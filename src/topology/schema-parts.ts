@@ -39,6 +39,8 @@ export const name = z
   })
   .max(MAX_NAME_LENGTH, `A name has at most ${MAX_NAME_LENGTH} characters.`);
 
+export const comment = z.string().optional().describe('For people.');
+
 /** A mapping from users' names to things, as a list in the file's order. */
 export const named = <Thing extends z.ZodType>(
   thing: Thing,
@@ -60,33 +62,41 @@ export const named = <Thing extends z.ZodType>(
 export const namedSections = <Thing extends z.ZodType<object>>(
   thing: Thing,
 ): z.ZodType<ReadonlyMap<string, z.output<Thing> & { readonly name: string }>> =>
-  z.preprocess(
-    (things) => things ?? {},
-    named(thing).transform(
-      (entries) => new Map(entries.map(([name, each]) => [name, { ...each, name }])),
-    ),
-  );
+  z
+    .preprocess(
+      (things) => things ?? {},
+      named(thing).transform(
+        (entries) => new Map(entries.map(([name, each]) => [name, { ...each, name }])),
+      ),
+    )
+    .prefault({});
 
-export const columnType = z.string().transform((text, context) => {
-  const type = parseColumnType(text);
-  if (type) return type;
-  const message = /^decimal\(\d+$/.test(text)
-    ? SPLIT_DECIMAL
-    : text.startsWith('decimal')
-      ? `A decimal is written like decimal(12,2), with at most ${MAX_PRECISION} digits, and a scale no greater than that.`
-      : `Unknown type ${quoted(text)}.${didYouMean(text, PLAIN_KINDS)} The types are ${PLAIN_KINDS.join(', ')} and decimal(p,s).`;
-  context.addIssue({ code: 'custom', message });
-  return z.NEVER;
-});
+export const columnType = z
+  .string()
+  .meta({ title: '[type](#types)' })
+  .transform((text, context) => {
+    const type = parseColumnType(text);
+    if (type) return type;
+    const message = /^decimal\(\d+$/.test(text)
+      ? SPLIT_DECIMAL
+      : text.startsWith('decimal')
+        ? `A decimal is written like decimal(12,2), with at most ${MAX_PRECISION} digits, and a scale no greater than that.`
+        : `Unknown type ${quoted(text)}.${didYouMean(text, PLAIN_KINDS)} The types are ${PLAIN_KINDS.join(', ')} and decimal(p,s).`;
+    context.addIssue({ code: 'custom', message });
+    return z.NEVER;
+  });
 
 const DURATION = 'A duration has a unit, like 500ms, 30s, 5m, 12h or 7d.';
 
 /** In milliseconds. */
-export const duration = z.string(DURATION).transform((text, context) => {
-  const durationMs = parseDuration(text);
-  if (durationMs === undefined) context.addIssue({ code: 'custom', message: DURATION });
-  return durationMs ?? z.NEVER;
-});
+export const duration = z
+  .string(DURATION)
+  .meta({ title: 'duration' })
+  .transform((text, context) => {
+    const durationMs = parseDuration(text);
+    if (durationMs === undefined) context.addIssue({ code: 'custom', message: DURATION });
+    return durationMs ?? z.NEVER;
+  });
 
 export const positiveDuration = duration.refine(
   (ms) => ms > 0,

@@ -4,12 +4,15 @@ import { section } from './schema-parts.js';
 
 export const secret = z.string().transform((text) => new Secret(text));
 
-/** Each of `ca`, `cert` and `key` is the path of a PEM file, or the PEM text itself. */
 export const tlsSchema = section({
-  ca: secret.optional(),
-  cert: secret.optional(),
-  key: secret.optional(),
-  passphrase: secret.optional(),
+  ca: secret
+    .optional()
+    .describe(
+      "The authorities to trust, in place of Node's own list: PEM text, or the path of a PEM file from the working directory.",
+    ),
+  cert: secret.optional().describe('A client certificate for mutual TLS, given in the same way.'),
+  key: secret.optional().describe('Its private key, given in the same way.'),
+  passphrase: secret.optional().describe('For an encrypted key.'),
 }).refine(({ cert, key }) => !cert === !key, 'A client certificate needs both cert and key.');
 
 export type TlsSettings = z.output<typeof tlsSchema>;

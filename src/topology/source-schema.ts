@@ -9,9 +9,17 @@ const path = z.string().regex(/^(\$time|(\$key|\$value|[^.]+)(\.[^.]+)*)$/, FIEL
 const mapping = z.union([
   path.transform((field) => ({ field, unit: undefined, binary: false })),
   section({
-    field: path,
-    unit: z.enum(['s', 'ms', 'us', 'ns']).optional(),
-    binary: z.boolean().default(false),
+    field: path.describe('Where the value is.'),
+    unit: z
+      .enum(['s', 'ms', 'us', 'ns'])
+      .optional()
+      .describe('Reads a number as a timestamp, counted from 1970.'),
+    binary: z
+      .boolean()
+      .default(false)
+      .describe(
+        "Reads a whole `$key` or `$value` as a big-endian number of 4 or 8 bytes, as Java's serializers write.",
+      ),
   }),
 ]);
 
@@ -19,12 +27,15 @@ export const sourceSchema = section({
   topic: z
     .string()
     .regex(/^[\w.-]{1,249}$/, 'A topic has letters, digits, ., _ and -.')
-    .optional(),
-  entity: name.optional(),
-  map: named(mapping).transform((entries) =>
-    entries.map(([column, from]) => ({ column, ...from })),
-  ),
-  from: z.enum(['start', 'end']).default('start'),
+    .optional()
+    .describe('An existing topic, by its full name.'),
+  entity: name.optional().describe('An entity whose staged rows become writes, instead.'),
+  map: named(mapping)
+    .transform((entries) => entries.map(([column, from]) => ({ column, ...from })))
+    .describe(
+      'For each column, [a field](sources.md#fields) of the topic or a column of the entity. Every key column must be mapped.',
+    ),
+  from: z.enum(['start', 'end']).default('start').describe('Where it begins when it is first run.'),
 }).refine(
   ({ topic, entity }) => (topic === undefined) !== (entity === undefined),
   'A source has either a topic or an entity.',

@@ -8,7 +8,7 @@ import { shortened, textRecordOf } from './text-record.js';
 
 const SHOWN_KEYS = 25;
 /** Shared among a table's partitions. */
-const SAMPLED_KEYS = 5000;
+export const SAMPLED_KEYS = 5000;
 
 interface WaitingKey {
   readonly row: TextRecord;

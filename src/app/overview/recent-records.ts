@@ -21,7 +21,7 @@ export interface Search {
 const TAIL_RECORDS = 15;
 const FIRST_SPAN = 100;
 const MAX_SPAN = 2000;
-const MAX_SEARCHED = 20_000;
+export const MAX_SEARCHED = 20_000;
 
 /** Oldest first. `accept` may change a record's fields, or refuse it. */
 async function recordsIn(

@@ -8,7 +8,7 @@ const textOf = (json: string): string | null =>
 export const textRecordOf = (line: string): TextRecord =>
   Object.fromEntries([...printedValues(line)].map(([name, json]) => [name, textOf(json)]));
 
-const MAX_SHOWN_CHARACTERS = 10_000;
+export const MAX_SHOWN_CHARACTERS = 10_000;
 
 export const hasLongValue = (record: TextRecord): boolean =>
   Object.values(record).some((text) => text !== null && text.length > MAX_SHOWN_CHARACTERS);

@@ -5,7 +5,7 @@ import { MAX_WAITING_UPLOADS, saveUpload } from '../../app/uploads.js';
 import { limited, MIB, sendDownload } from '../bodies.js';
 import { longRoute, type Route, route, wholeNumber } from '../route.js';
 
-const MAX_UPLOAD_BYTES = 2048 * MIB;
+export const MAX_UPLOAD_BYTES = 2048 * MIB;
 
 const desk = () => import('../../app/land-desk.js');
 const files = z.array(z.string()).min(1).max(1000).describe('Names of files in Land.');

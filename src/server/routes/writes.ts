@@ -7,7 +7,7 @@ import { limited, MIB } from '../bodies.js';
 import { jsonToLines } from '../json-to-lines.js';
 import { route } from '../route.js';
 
-const MAX_BATCH_BYTES = 16 * MIB;
+export const MAX_BATCH_BYTES = 16 * MIB;
 /** The pipelines get a turn after each slice. */
 const SLICE_BYTES = MIB / 4;
 

@@ -21,5 +21,7 @@ ENV LAKEWEIR_TOPOLOGY=/etc/lakeweir/lakeweir.yaml LAKEWEIR_DATA=/data
 USER 1000:1000
 WORKDIR /data
 VOLUME /data
+# The console, the API and metrics. From outside, they need "run --host 0.0.0.0" and LAKEWEIR_TOKEN.
+EXPOSE 7420
 ENTRYPOINT ["lakeweir"]
 CMD ["run"]

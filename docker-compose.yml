@@ -9,7 +9,17 @@
 services:
   lakeweir:
     build: .
-    command: [run, --workers, "2"]
+    # With LAKEWEIR_TOKEN set, the console is at http://localhost:7420. Without, it stays in the container.
+    command: [run, --workers, "2", "--host=${LAKEWEIR_TOKEN:+0.0.0.0}"]
+    ports: ["127.0.0.1:7420:7420"]
+    healthcheck:
+      test:
+        - CMD
+        - node
+        - --eval
+        - fetch('http://127.0.0.1:7420/readyz').then((answer) => process.exit(Number(!answer.ok)))
+      interval: 10s
+      start_period: 60s
     # A worker exits when the registry is not up yet.
     restart: on-failure
     stop_grace_period: 45s
@@ -18,6 +28,7 @@ services:
       registry: { condition: service_started }
       postgres: { condition: service_healthy }
     environment:
+      LAKEWEIR_TOKEN: ${LAKEWEIR_TOKEN:-}
       KAFKA_BROKERS: kafka:9094
       SCHEMA_REGISTRY_URL: http://registry:8081
       POSTGRES_URL: postgres://lakeweir:lakeweir@postgres:5432/lakeweir

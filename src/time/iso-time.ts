@@ -7,60 +7,102 @@ import type { TimeZone } from './time-zone.js';
 export const FIRST_DAY = -719_162;
 export const LAST_DAY = 2_932_896;
 
-const DATE = /^(\d{4})-(\d\d)-(\d\d)$/;
+const DATE = /^\d{4}-\d\d-\d\d$/;
+/** Everything up to the seconds has a fixed place. The groups are the fraction and the zone. */
 const INSTANT =
-  /^(\d{4})-(\d\d)-(\d\d)[Tt ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([Zz]|UTC)|([+-])(\d\d)(?::?(\d\d))?)?$/;
+  /^\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d(?::\d\d(?:[.,](\d+))?)? ?([Zz]|UTC|[+-]\d\d(?::?\d\d)?)?$/;
+const MALFORMED = 'is not a timestamp like 2026-03-04T08:00:00.000Z';
 
-function dayOf(year: number, month: number, day: number): number | undefined {
-  // Date.UTC takes years below 100 for 19xx. The calendar repeats after 400 years.
-  const shiftedMs = Date.UTC(year + 400, month - 1, day);
-  const exists = month >= 1 && month <= 12 && day >= 1 && shiftedMs < Date.UTC(year + 400, month);
-  return exists && year > 0 ? shiftedMs / DAY_MS - 146_097 : undefined;
+const ZERO = 0x30;
+const paddedNumbers = (digits: number): string[] =>
+  Array.from({ length: 10 ** digits }, (_, number) => String(number).padStart(digits, '0'));
+const [TWO_DIGITS, THREE_DIGITS] = [paddedNumbers(2), paddedNumbers(3)];
+
+// Date is slow, and a stream's times are mostly of one day.
+const lastRead = { digits: 19_700_101, day: 0 as number | undefined };
+const lastPrinted = { day: 0, text: '1970-01-01' };
+
+/** Places past the text's end count as zeros. */
+function numberAt(text: string, start: number, digits: number): number {
+  let number = 0;
+  for (let at = start; at < start + digits; at++)
+    number = number * 10 + (at < text.length ? text.charCodeAt(at) - ZERO : 0);
+  return number;
+}
+
+/** Of a text that starts like `2026-03-04`. Undefined when there is no such day. */
+function dayOf(text: string): number | undefined {
+  const year = numberAt(text, 0, 4);
+  const month = numberAt(text, 5, 2);
+  const day = numberAt(text, 8, 2);
+  const digits = year * 10_000 + month * 100 + day;
+  if (digits !== lastRead.digits) {
+    // Date.UTC takes years below 100 for 19xx. The calendar repeats after 400 years.
+    const shiftedMs = Date.UTC(year + 400, month - 1, day);
+    const exists = month >= 1 && month <= 12 && day >= 1 && shiftedMs < Date.UTC(year + 400, month);
+    lastRead.digits = digits;
+    lastRead.day = exists && year > 0 ? shiftedMs / DAY_MS - 146_097 : undefined;
+  }
+  return lastRead.day;
+}
+
+function refuse(text: string, cause: string): never {
+  throw new BadDataError(`${quoted(text)} ${cause}`);
 }
 
 /** Days since 1970 in `YYYY-MM-DD`. */
 export function parseDate(text: string): number {
-  const match = DATE.exec(text);
-  const day = match ? dayOf(Number(match[1]), Number(match[2]), Number(match[3])) : undefined;
-  if (day === undefined) throw new BadDataError(`${quoted(text)} is not a date like 2026-03-04`);
-  return day;
+  const day = DATE.test(text) ? dayOf(text) : undefined;
+  return day ?? refuse(text, 'is not a date like 2026-03-04');
+}
+
+function clockMs(text: string, hours: number, minutes: number, seconds: number): number {
+  if (hours > 23 || minutes > 59 || seconds > 59) refuse(text, MALFORMED);
+  return hours * 3_600_000 + minutes * 60_000 + seconds * 1000;
+}
+
+/** Of `Z`, `UTC`, `+01`, `+0100` or `+01:00`. */
+function offsetMs(text: string, offset: string): number {
+  if (offset[0] !== '+' && offset[0] !== '-') return 0;
+  const minutes = numberAt(offset, offset[3] === ':' ? 4 : 3, 2);
+  return clockMs(text, numberAt(offset, 1, 2), minutes, 0) * (offset[0] === '-' ? -1 : 1);
+}
+
+function onlyInstant(text: string, wallClockMs: number, zone: TimeZone | undefined): number {
+  if (!zone) refuse(text, 'has no offset, as 2026-03-04T08:00:00.000Z has');
+  const instants = zone.instantsOf(wallClockMs);
+  if (instants.length === 1) return instants[0]!;
+  const fault = instants.length === 0 ? 'never occurs' : 'occurs twice';
+  return refuse(text, `${fault} in ${zone.name}, as the clocks change; give it an offset`);
 }
 
 /** Microseconds since 1970 in an ISO 8601 time. Without a zone, the text must carry an offset. */
 export function parseInstant(text: string, zone?: TimeZone): bigint {
-  const refuse = (cause: string): never => {
-    throw new BadDataError(`${quoted(text)} ${cause}`);
-  };
-  const malformed = 'is not a timestamp like 2026-03-04T08:00:00.000Z';
-  const match = INSTANT.exec(text) ?? refuse(malformed);
-  const part = (group: number): number => Number(match[group] ?? 0);
-  const day = dayOf(part(1), part(2), part(3)) ?? refuse(malformed);
-  if (Math.max(part(4), part(10)) > 23 || Math.max(part(5), part(6), part(11)) > 59) {
-    refuse(malformed);
-  }
-  const fraction = match[7] ?? '';
-  if (/[1-9]/.test(fraction.slice(6))) refuse('is finer than a microsecond');
-
-  let instantMs = day * DAY_MS + part(4) * 3_600_000 + part(5) * 60_000 + part(6) * 1000;
-  if (match[9]) {
-    instantMs -= (part(10) * 60 + part(11)) * (match[9] === '-' ? -60_000 : 60_000);
-  } else if (!match[8]) {
-    const local = zone ?? refuse('has no offset, as 2026-03-04T08:00:00.000Z has');
-    const instants = local.instantsOf(instantMs);
-    if (instants.length !== 1) {
-      const fault = instants.length === 0 ? 'never occurs' : 'occurs twice';
-      refuse(`${fault} in ${local.name}, as the clocks change; give it an offset`);
-    }
-    instantMs = instants[0]!;
-  }
-  if (instantMs < FIRST_DAY * DAY_MS || instantMs >= (LAST_DAY + 1) * DAY_MS) {
-    refuse('is outside the years 1 to 9999');
-  }
-  return BigInt(instantMs) * 1000n + BigInt(Number(fraction.slice(0, 6).padEnd(6, '0')));
+  const match = INSTANT.exec(text) ?? refuse(text, MALFORMED);
+  const fraction = match[1] ?? '';
+  const offset = match[2];
+  const seconds = text[16] === ':' ? numberAt(text, 17, 2) : 0;
+  const wallClockMs =
+    (dayOf(text) ?? refuse(text, MALFORMED)) * DAY_MS +
+    clockMs(text, numberAt(text, 11, 2), numberAt(text, 14, 2), seconds);
+  if (fraction.length > 6 && /[1-9]/.test(fraction.slice(6)))
+    refuse(text, 'is finer than a microsecond');
+  const instantMs = offset
+    ? wallClockMs - offsetMs(text, offset)
+    : onlyInstant(text, wallClockMs, zone);
+  if (instantMs < FIRST_DAY * DAY_MS || instantMs >= (LAST_DAY + 1) * DAY_MS)
+    refuse(text, 'is outside the years 1 to 9999');
+  return BigInt(instantMs) * 1000n + BigInt(numberAt(fraction, 0, 6));
 }
 
-export const formatDate = (day: number): string =>
-  new Date(day * DAY_MS).toISOString().slice(0, 10);
+export function formatDate(day: number): string {
+  if (day !== lastPrinted.day) {
+    const text = new Date(day * DAY_MS).toISOString();
+    lastPrinted.text = text.slice(0, text.indexOf('T'));
+    lastPrinted.day = day;
+  }
+  return lastPrinted.text;
+}
 
 /** Like `2026-03-04T08:00:00.000Z`, with six decimals when it needs them. */
 export function formatInstant(micros: number | bigint): string {
@@ -68,6 +110,11 @@ export function formatInstant(micros: number | bigint): string {
   const extra = (remainder + 1000) % 1000;
   const wholeMs =
     typeof micros === 'number' ? (micros - extra) / 1000 : Number((micros - BigInt(extra)) / 1000n);
-  const text = new Date(wholeMs).toISOString();
-  return extra === 0 ? text : `${text.slice(0, -1)}${String(extra).padStart(3, '0')}Z`;
+  const day = Math.floor(wholeMs / DAY_MS);
+  const ms = (wholeMs - day * DAY_MS) | 0;
+  const hours = TWO_DIGITS[(ms / 3_600_000) | 0];
+  const minutes = TWO_DIGITS[((ms / 60_000) | 0) % 60];
+  const seconds = TWO_DIGITS[((ms / 1000) | 0) % 60];
+  const finer = extra === 0 ? '' : THREE_DIGITS[extra];
+  return `${formatDate(day)}T${hours}:${minutes}:${seconds}.${THREE_DIGITS[ms % 1000]}${finer}Z`;
 }

@@ -6,7 +6,7 @@ import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { BadFileError, type SourceFile } from '../formats/batch.js';
 import { Content } from '../formats/content.js';
-import { delimitedWrites } from '../formats/delimited-writes.js';
+import { readDelimitedWrites } from '../formats/delimited-writes.js';
 import { naming } from '../formats/typed-table.js';
 import { lookUp } from '../topology/look-up.js';
 import type { Table } from '../topology/monitor-schema.js';
@@ -31,14 +31,15 @@ async function publishFile(workspace: Workspace, table: Table, file: SourceFile)
   const topics = await workspace.topics();
   const lines = await WriteLines.create(topics, table);
   try {
-    for await (const chunk of isJson ? asUtf8(content) : delimitedWrites(file, table, topics.zone))
-      lines.add(chunk);
+    if (isJson) for await (const chunk of asUtf8(content)) lines.add(chunk);
+    else await readDelimitedWrites(file, table, topics.zone, (rows) => lines.addRows(rows));
     return await lines.publish();
   } catch (error) {
-    if (!(error instanceof BadLineError)) throw error;
+    if (!(error instanceof BadLineError || error instanceof BadFileError)) throw error;
+    const place = error instanceof BadLineError ? `${file.name} line ${error.line}, ` : '';
     throw new BadFileError(
       file.name,
-      `${file.name} ${isJson ? 'line' : 'row'} ${error.line}, ${error.message}\nNothing was published. Fix it and write the whole input again.`,
+      `${place}${error.message}\nNothing was published. Fix it and write the whole input again.`,
     );
   } finally {
     lines.close();
@@ -57,7 +58,7 @@ export async function writeFile(
     naming(name, () => publishFile(workspace, table, { path, name }));
   if (typeof input === 'string' && (await stat(input)).isFile()) return publish(input);
 
-  // CSV is read twice, to settle how its columns are spelt, and a pipe can be read only once.
+  // CSV may be read twice, to settle how its columns are spelt, and a pipe can be read only once.
   const folder = await mkdtemp(join(tmpdir(), 'lakeweir-write-'));
   try {
     await pipeline(

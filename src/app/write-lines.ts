@@ -7,6 +7,7 @@ import type { RowDecoder } from '../events/row-decoder.js';
 import { type TableShape, writeShape } from '../events/table-shapes.js';
 import type { Topics } from '../events/topics.js';
 import { checkWriteSize } from '../events/write-marks.js';
+import type { WriteRow } from '../formats/delimited-writes.js';
 import { Outbox } from '../log/outbox.js';
 import { Spool } from '../log/spool.js';
 
@@ -27,9 +28,10 @@ function isBlank(bytes: Buffer, start: number, end: number): boolean {
   return at === end || (end - start <= 4 && bytes.toString('utf8', start, end).trim() === '');
 }
 
-/** Checks JSON Lines as a table's writes, and holds them until all are known to be good. */
+/** Checks lines of JSON or CSV as a table's writes, and holds them until all are known to be good. */
 export class WriteLines {
   readonly #topics: Topics;
+  readonly #table: TableShape;
   readonly #encoder: WriteEncoder;
   readonly #decoder: RowDecoder;
   readonly #row: Row;
@@ -41,6 +43,7 @@ export class WriteLines {
 
   private constructor(topics: Topics, table: TableShape, encoder: WriteEncoder) {
     this.#topics = topics;
+    this.#table = table;
     this.#encoder = encoder;
     this.#decoder = topics.decoder(writeShape(table).fields);
     this.#row = new Row(table.columns.length);
@@ -50,7 +53,7 @@ export class WriteLines {
     return new WriteLines(topics, table, await WriteEncoder.create(topics, table));
   }
 
-  /** A chunk may end in the middle of a line. Throws a BadLineError. */
+  /** JSON Lines. A chunk may end in the middle of a line. Throws a BadLineError. */
   add(chunk: Buffer): void {
     const bytes = this.#unfinished.length > 0 ? Buffer.concat([this.#unfinished, chunk]) : chunk;
     let start = 0;
@@ -65,6 +68,18 @@ export class WriteLines {
       throw error instanceof BadDataError ? new BadLineError(this.#line, error) : error;
     }
     this.#unfinished = bytes.subarray(start);
+    this.#spool.add(this.#outbox.takeFull());
+  }
+
+  /** Throws a BadLineError. */
+  addRows(rows: readonly WriteRow[]): void {
+    for (const { line, values } of rows) {
+      try {
+        this.#addValues(values);
+      } catch (error) {
+        throw error instanceof BadDataError ? new BadLineError(line, error) : error;
+      }
+    }
     this.#spool.add(this.#outbox.takeFull());
   }
 
@@ -83,6 +98,21 @@ export class WriteLines {
   #addWrite(bytes: Buffer, start: number, end: number): void {
     checkWriteSize(end - start);
     this.#decoder.decodeJson(bytes, start, end, this.#row);
+    this.#keepRow();
+  }
+
+  #addValues(values: WriteRow['values']): void {
+    const row = this.#row;
+    const { columns } = this.#table;
+    row.clear();
+    for (let column = 0; column < values.length; column++) {
+      const text = values[column]!;
+      if (text !== null) row.parse(column, columns[column]!.type, text, this.#topics.zone);
+    }
+    this.#keepRow();
+  }
+
+  #keepRow(): void {
     this.#encoder.add(this.#outbox, this.#row);
     this.#writes++;
   }

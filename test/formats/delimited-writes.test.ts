@@ -1,28 +1,38 @@
 import { expect, test } from 'vitest';
-import { delimitedWrites } from '../../src/formats/delimited-writes.js';
+import { readDelimitedWrites, type WriteRow } from '../../src/formats/delimited-writes.js';
 import { UTC } from '../../src/time/time-zone.js';
 import { EXAMPLES } from '../columns/examples.js';
 import { metamodelOf, saved } from './reading.js';
 
 const press = { key: ['device'], columns: { device: 'string', heat: 'double', note: 'string' } };
-const writes = (table: object, file: string): AsyncGenerator<Buffer> =>
-  delimitedWrites(saved('w.csv', file), metamodelOf(table), UTC);
 
-async function linesOf(table: object, file: string): Promise<string> {
-  let lines = '';
-  for await (const batch of writes(table, file)) lines += batch;
-  return lines;
+async function rowsOf(table: object, file: string): Promise<WriteRow[]> {
+  const taken: WriteRow[] = [];
+  await readDelimitedWrites(saved('w.csv', file), metamodelOf(table), UTC, (rows) =>
+    taken.push(...rows),
+  );
+  return taken;
 }
 
 test.each(EXAMPLES)('%s %j', async (type, text, json) => {
   const file = `id,v\n1,"${text.replaceAll('"', '""')}"\n`;
-  expect(await linesOf({ columns: { id: 'int', v: type } }, file)).toBe(`{"id":1,"v":${json}}\n`);
+  expect(await rowsOf({ columns: { id: 'int', v: type } }, file)).toEqual([
+    { line: 2, values: ['1', json.startsWith('"') ? JSON.parse(json) : json] },
+  ]);
 });
 
 test('an empty cell is not written', async () => {
-  expect(await linesOf(press, 'Heat;Device\n1,5;a\n;b\n')).toBe(
-    '{"device":"a","heat":1.5}\n{"device":"b"}\n',
-  );
+  expect(await rowsOf(press, 'Heat;Device\n1,5;a\n\n;b\n')).toEqual([
+    { line: 2, values: ['a', '1.5', null] },
+    { line: 4, values: ['b', null, null] },
+  ]);
+});
+
+test('a late value settles how the earlier ones are spelt, and each row comes once', async () => {
+  const file = `device;heat\n${'a;7\n'.repeat(20_000)}a;1.234\n${'a;7\n'.repeat(20_000)}a;2,5\n`;
+  const heats = (await rowsOf(press, file)).map(({ values }) => values[1]);
+  expect(heats).toHaveLength(40_002);
+  expect(heats.filter((heat) => heat !== '7')).toEqual(['1234', '2.5']);
 });
 
 test.each([
@@ -31,6 +41,6 @@ test.each([
   ['device,heat\n,1\n', /line 2, column device: .*key/],
   ['device;heat\na;1.234\n', /may be 1.234 or 1234\. (?!.*decimalMark)/],
   [`device,heat\n${'a,1\n'.repeat(20_000)}a,hot\n`, /line 20002, column heat: "hot"/],
-])('gives nothing of a bad file (%#)', async (file, message) => {
-  await expect(writes(press, file).next()).rejects.toThrow(message);
+])('names the first fault (%#)', async (file, message) => {
+  await expect(rowsOf(press, file)).rejects.toThrow(message);
 });

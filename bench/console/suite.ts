@@ -1,9 +1,11 @@
-import { join } from 'node:path';
 import type { Browser, Page } from 'playwright-core';
 import { launchChromium } from '../../test/services/chromium.js';
+import type { Project } from '../harness/project.js';
+import { readingLines } from '../harness/readings.js';
+import { totalUsage } from '../harness/sides.js';
 import type { CaseResult, Suite } from '../harness/suite.js';
 import { measureSpan, type Usage } from '../harness/usage.js';
-import { Plant } from './plant.js';
+import { caughtUp, createPlant, SENSORS } from './plant.js';
 
 const PENDING_KEYS = 1_000_000;
 const ROWS = 10_000_000;
@@ -43,7 +45,7 @@ async function open(
 /** The usage is the slowest page's. The very first request also loads the API, and is timed apart. */
 function timePages(
   browser: Browser,
-  plant: Plant,
+  plant: Project,
 ): Promise<{ usage: Usage; ms: Record<string, number> }> {
   return plant.serve(async (url, pid) => {
     const ms: Record<string, number> = {};
@@ -66,13 +68,13 @@ function timePages(
 }
 
 /** One worker works off the same backlog several times, with and without Flow and Monitors open. */
-async function timeBacklogs(browser: Browser, plant: Plant, writes: number): Promise<CaseResult> {
-  const backlog = await plant.writesFile('completes', Math.ceil(writes / 2), ['a', 'b']);
+async function timeBacklogs(browser: Browser, plant: Project, writes: number): Promise<CaseResult> {
+  const backlog = await plant.file('backlog.jsonl', readingLines(Math.ceil(writes / 2), SENSORS));
   const rounds: [isOpen: boolean, Usage][] = [];
   await plant.serve(async (url, pid) => {
     const workOff = async (): Promise<Usage> => {
-      await plant.command('write', 'press', backlog);
-      return measureSpan(pid, () => plant.caughtUp());
+      await plant.command('write', 'readings', backlog);
+      return measureSpan(pid, () => caughtUp(plant));
     };
     // Lets the JIT settle.
     await workOff();
@@ -85,13 +87,7 @@ async function timeBacklogs(browser: Browser, plant: Plant, writes: number): Pro
     }
   });
   const total = (wanted: boolean): Usage =>
-    rounds
-      .flatMap(([isOpen, usage]) => (isOpen === wanted ? [usage] : []))
-      .reduce((sum, each) => ({
-        seconds: sum.seconds + each.seconds,
-        cpuSeconds: sum.cpuSeconds + each.cpuSeconds,
-        peakResidentBytes: each.peakResidentBytes,
-      }));
+    totalUsage(rounds.flatMap(([isOpen, usage]) => (isOpen === wanted ? [usage] : [])));
   return {
     ...{ case: 'cost', count: (writes * ROUNDS.length) / 2, unit: 'writes', target: 0.95 },
     ...{ peerName: 'with no console open', lakeweir: total(true), peer: total(false) },
@@ -108,15 +104,19 @@ export const suite: Suite = {
     const scaled = (count: number): number => Math.ceil(count * scale);
     const browser = await launchChromium();
     try {
-      const plant = await Plant.create(join(scratch, 'large'), scaled(PENDING_KEYS), scaled(ROWS));
+      const plant = await createPlant(scratch, scaled(PENDING_KEYS), scaled(ROWS));
       if (cases.includes('pages')) {
-        const small = await timePages(
-          browser,
-          await Plant.create(join(scratch, 'small'), 100, 100),
-        );
+        const small = await timePages(browser, await createPlant(scratch, 100, 100));
         const large = await timePages(browser, plant);
         yield {
-          ...{ case: 'pages', count: 1, unit: 'slowest page', target: 0, limits: { seconds: 0.3 } },
+          ...{
+            case: 'pages',
+            count: Object.keys(PAGES).length,
+            unit: 'pages',
+            measure: 'slowest first load',
+            target: 0,
+            limits: { seconds: 0.3 },
+          },
           ...{ peerName: 'with 100 keys and rows', lakeweir: large.usage, peer: small.usage },
           details: { pageMs: large.ms, smallPageMs: small.ms },
         };

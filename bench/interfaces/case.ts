@@ -1,0 +1,29 @@
+import type { Servers } from '../harness/servers.js';
+import type { CaseResult, SuiteOptions } from '../harness/suite.js';
+
+export interface CaseOptions extends SuiteOptions {
+  servers(): Promise<Servers>;
+}
+
+export type Case = (options: CaseOptions) => Promise<Omit<CaseResult, 'case'>>;
+
+export interface Size {
+  readonly count: number;
+  readonly rounds: number;
+}
+
+/** Mostly start-up. */
+const SMALL: Size = { count: 1000, rounds: 3 };
+
+/** A case on a large input, and as `NAME-small` on a small one. */
+export function inBothSizes(
+  name: string,
+  largeCount: number,
+  run: (size: Size, options: CaseOptions) => ReturnType<Case>,
+): Record<string, Case> {
+  const at =
+    ({ count, rounds }: Size): Case =>
+    (options) =>
+      run({ count: Math.ceil(count * options.scale), rounds }, options);
+  return { [`${name}-small`]: at(SMALL), [name]: at({ count: largeCount, rounds: 1 }) };
+}

@@ -1,4 +1,5 @@
 import { LakeweirError } from '../diagnostics/errors.js';
+import { counted } from '../diagnostics/wording.js';
 import { type AddCommand, withWorkspace } from './invocation.js';
 
 export const addDoctorCommand: AddCommand = (program) => {
@@ -9,7 +10,6 @@ export const addDoctorCommand: AddCommand = (program) => {
       withWorkspace(program, async (workspace, output) => {
         const { diagnose } = await import('../app/doctor.js');
         const { isProblem } = await import('../diagnostics/finding.js');
-        const { counted } = await import('../diagnostics/wording.js');
         const findings = await diagnose(workspace);
         await output.rows(findings);
         const problems = findings.filter(isProblem).length;

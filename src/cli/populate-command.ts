@@ -1,3 +1,4 @@
+import { counted } from '../diagnostics/wording.js';
 import { type AddCommand, withWorkspace } from './invocation.js';
 import { withProgress } from './run-progress.js';
 import { wholeNumber } from './whole-number.js';
@@ -16,7 +17,6 @@ export const addPopulateCommand: AddCommand = (program) => {
     .action((name: string, flags: { upTo?: number; rebuild?: boolean }) =>
       withWorkspace(program, async (workspace, output) => {
         const { populateLocalTable } = await import('../app/local-tables.js');
-        const { counted } = await import('../diagnostics/wording.js');
         const result = await withProgress((options) =>
           populateLocalTable(workspace, name, { ...flags, ...options }),
         );

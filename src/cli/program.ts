@@ -1,16 +1,27 @@
 import { Command, Option } from 'commander';
-import { clientCommands } from './client-commands.js';
+import { addClearCommand } from './clear-command.js';
+import { addDeadLettersCommand } from './dead-letters-command.js';
 import { addDoctorCommand } from './doctor-command.js';
+import { addExplainCommand } from './explain-command.js';
+import { addExportCommand } from './export-command.js';
+import { addInferCommand } from './infer-command.js';
+import { addIngestCommand } from './ingest-command.js';
 import { addInitCommand } from './init-command.js';
-import { landCommands } from './land-commands.js';
+import { addLedgerCommand } from './ledger-command.js';
 import { addPendingCommand } from './pending-command.js';
-import { populateCommands } from './populate-commands.js';
+import { addPopulateCommand } from './populate-command.js';
+import { addQueryCommand } from './query-command.js';
 import { addReadCommand } from './read-command.js';
-import { replayCommands } from './replay-commands.js';
+import { addLoadCommand, addRecordCommand } from './recording-commands.js';
+import { addReplayCommand } from './replay-command.js';
+import { addRevertCommand } from './revert-command.js';
 import { addRunCommand } from './run-command.js';
 import { addStatusCommand } from './status-command.js';
+import { addTestCommand } from './test-command.js';
 import { addTopicsCommand } from './topics-command.js';
+import { addTypesCommand } from './types-command.js';
 import { addValidateCommand } from './validate-command.js';
+import { addViewCommand } from './view-command.js';
 import { addWriteCommand } from './write-command.js';
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
@@ -25,10 +36,22 @@ const COMMANDS = [
   addReadCommand,
   addPendingCommand,
   addStatusCommand,
-  ...replayCommands,
-  ...landCommands,
-  ...populateCommands,
-  ...clientCommands,
+  addReplayCommand,
+  addExplainCommand,
+  addDeadLettersCommand,
+  addRecordCommand,
+  addLoadCommand,
+  addTestCommand,
+  addIngestCommand,
+  addRevertCommand,
+  addInferCommand,
+  addLedgerCommand,
+  addQueryCommand,
+  addExportCommand,
+  addPopulateCommand,
+  addClearCommand,
+  addViewCommand,
+  addTypesCommand,
 ];
 
 /** Every command and option. docs/cli.md is generated from it. */

@@ -1,18 +1,13 @@
-import { InvalidArgumentError } from 'commander';
 import { counted } from '../diagnostics/wording.js';
 import { type AddCommand, withWorkspace } from './invocation.js';
-
-function asBatch(text: string): number {
-  if (/^\d{1,15}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('A batch is a number, as "lakeweir ledger --batches" shows.');
-}
+import { wholeNumber } from './whole-number.js';
 
 export const addRevertCommand: AddCommand = (program) => {
   program
     .command('revert')
     .description('undo a batch and those after it')
     .argument('<entity>')
-    .requiredOption('--batch <id>', 'the first batch to undo', asBatch)
+    .requiredOption('--batch <id>', 'the first batch to undo', wholeNumber(1))
     .action((entity: string, { batch }: { batch: number }) =>
       withWorkspace(program, async (workspace, output) => {
         const { revert } = await import('../app/land-operations.js');

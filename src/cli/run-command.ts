@@ -1,7 +1,8 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { Option } from 'commander';
 import type { Workspace } from '../app/workspace.js';
 import { LakeweirError } from '../diagnostics/errors.js';
 import { type AddCommand, type GlobalOptions, interruption, withWorkspace } from './invocation.js';
+import { wholeNumber } from './whole-number.js';
 
 interface RunOptions {
   readonly drain: boolean;
@@ -12,18 +13,9 @@ interface RunOptions {
 }
 
 const MAX_WORKERS = 256;
+const MAX_PORT = 65_535;
 const DEFAULT_PORT = 7420;
 const DEFAULT_HOST = '127.0.0.1';
-
-function portNumber(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) < 2 ** 16) return Number(text);
-  throw new InvalidArgumentError('It is a whole number up to 65535. 0 picks a free port.');
-}
-
-function workerCount(text: string): number {
-  if (/^[1-9]\d*$/.test(text) && Number(text) <= MAX_WORKERS) return Number(text);
-  throw new InvalidArgumentError(`It is a whole number from 1 to ${MAX_WORKERS}.`);
-}
 
 async function checkBeforeStart(workspace: Workspace, workers: number): Promise<void> {
   const { kafka, lake } = workspace.topology;
@@ -73,14 +65,14 @@ export const addRunCommand: AddCommand = (program) => {
     .option(
       '--workers <count>',
       'how many processes share the partitions, on Kafka',
-      workerCount,
+      wholeNumber(1, MAX_WORKERS),
       1,
     )
     .addOption(
       new Option(
         '--port <number>',
         `the console's port (default: ${DEFAULT_PORT}; 0 picks a free one)`,
-      ).argParser(portNumber),
+      ).argParser(wholeNumber(0, MAX_PORT)),
     )
     .option(
       '--host <address>',

@@ -8,9 +8,8 @@ import { BadDataError } from '../diagnostics/errors.js';
 import { quoted } from '../diagnostics/wording.js';
 import { inRange } from '../events/avro-values.js';
 import { type Field, inColumn, unknownColumn } from '../events/row-shape.js';
+import { DAY_MS } from '../time/duration.js';
 import type { TimeZone } from '../time/time-zone.js';
-
-const DAY_MS = 86_400_000;
 
 const WANTED: Record<ColumnType['kind'], string> = {
   string: 'a string',

@@ -1,5 +1,5 @@
 import { BadDataError, messageOf } from '../diagnostics/errors.js';
-import { counted } from '../diagnostics/wording.js';
+import { counted, withFullStop } from '../diagnostics/wording.js';
 import type { Writer } from './api.js';
 import { WriteAllError } from './client-errors.js';
 import type { ObjectReader } from './object-rows.js';
@@ -95,7 +95,7 @@ export class TableWriter implements Writer<object> {
       return sender.added(this.#encoder.add(sender.outbox, this.#reader.rowOf(write)));
     } catch (error) {
       if (!(error instanceof BadDataError)) throw error;
-      const cause = error.message.replace(/[^.?]$/, '$&.');
+      const cause = withFullStop(error.message);
       throw new BadDataError(`Table ${this.#table}, ${cause} The write was not taken.`);
     }
   }

@@ -13,28 +13,26 @@ interface Titled {
   readonly children?: ComponentChildren;
 }
 
-export const Page = ({ title, hint, tools, children }: Titled): JSX.Element => (
-  <>
-    <div class="heading">
-      <div>
-        <h1>{title}</h1>
-        {hint && <p class="hint">{hint}</p>}
-      </div>
-      <div class="tools">{tools}</div>
+const Heading = ({ Level, title, hint, tools }: Titled & { Level: 'h1' | 'h2' }): JSX.Element => (
+  <div class="heading">
+    <div>
+      <Level>{title}</Level>
+      {hint && <p class="hint">{hint}</p>}
     </div>
+    <div class="tools">{tools}</div>
+  </div>
+);
+
+export const Page = ({ children, ...heading }: Titled): JSX.Element => (
+  <>
+    <Heading Level="h1" {...heading} />
     {children}
   </>
 );
 
-export const Panel = ({ title, hint, tools, children }: Titled): JSX.Element => (
+export const Panel = ({ children, ...heading }: Titled): JSX.Element => (
   <section class="panel">
-    <div class="heading">
-      <div>
-        <h2>{title}</h2>
-        {hint && <p class="hint">{hint}</p>}
-      </div>
-      <div class="tools">{tools}</div>
-    </div>
+    <Heading Level="h2" {...heading} />
     {children}
   </section>
 );

@@ -18,3 +18,23 @@ export const sqlReadPath = (path: string): string =>
 
 /** One file for `COPY … TO`, which knows no patterns. */
 export const sqlWritePath = (path: string): string => sqlString(resolve(path));
+
+/** DuckDB's default. */
+const MIN_LINE_BYTES = 2_000_000;
+
+/** CSV that Lakeweir wrote: no header, every text in quotes, and nothing for null. */
+export interface OwnCsv {
+  readonly path: string;
+  readonly columns: readonly (readonly [name: string, duckdbType: string])[];
+  readonly longestLineBytes: number;
+  /** Some text holds a line end, so threads could not find where rows start. */
+  readonly hasLineEnds: boolean;
+}
+
+export function sqlReadOwnCsv({ path, columns, longestLineBytes, hasLineEnds }: OwnCsv): string {
+  const lineBytes = Math.max(MIN_LINE_BYTES, longestLineBytes);
+  return `read_csv(${sqlReadPath(path)}, auto_detect = false, hive_partitioning = false, header = false,
+    delim = ',', quote = '"', escape = '"', comment = '', new_line = '\\n', allow_quoted_nulls = false,
+    max_line_size = ${lineBytes}, buffer_size = ${lineBytes * 4}, parallel = ${!hasLineEnds},
+    columns = {${columns.map(([name, type]) => `${sqlName(name)}: '${type}'`).join(', ')}})`;
+}

@@ -2,12 +2,10 @@ import { appendFile, rm } from 'node:fs/promises';
 import { ByteWriter } from '../bytes/byte-writer.js';
 import type { Column } from '../columns/column-type.js';
 import { formsOf } from '../columns/type-forms.js';
-import { sqlName, sqlReadPath, sqlString } from '../duckdb/sql-text.js';
+import { sqlReadOwnCsv, sqlString } from '../duckdb/sql-text.js';
 import { MAX_ROW_LENGTH } from './table.js';
 
 const FLUSH_BYTES = 1 << 20;
-/** DuckDB's default. */
-const MIN_LINE_BYTES = 2_000_000;
 const MAX_BYTES_PER_CHARACTER = 3;
 
 /** Rows that were read one by one, in a CSV file so plain that DuckDB's casts are exact on it. */
@@ -55,17 +53,20 @@ export class Spool {
   /** A SELECT of the typed columns, `_row`, and `_file`, which is looked up in these names. */
   async finish(fileNames: readonly string[]): Promise<string> {
     await this.#flush();
-    const types = this.#columns.map(
-      ({ name, type }) => `${sqlName(name)}: '${formsOf(type).duckdb}'`,
-    );
-    const lineBytes = Math.max(MIN_LINE_BYTES, (this.#longestLine + 1) * MAX_BYTES_PER_CHARACTER);
+    const csv = sqlReadOwnCsv({
+      path: this.#path,
+      columns: [
+        ['_row', 'BIGINT'],
+        ['_file', 'INTEGER'],
+        ...this.#columns.map(({ name, type }) => [name, formsOf(type).duckdb] as const),
+      ],
+      longestLineBytes: (this.#longestLine + 1) * MAX_BYTES_PER_CHARACTER,
+      hasLineEnds: this.#hasLineEnds,
+    });
     // One literal is planned faster than a list of thousands.
     const names = `string_split(${sqlString(fileNames.map(encodeURIComponent).join('/'))}, '/')`;
     return `SELECT * EXCLUDE (_file), list_transform(${names}, lambda name: url_decode(name))[_file + 1] AS _file
-      FROM read_csv(${sqlReadPath(this.#path)}, auto_detect = false, hive_partitioning = false, header = false,
-        delim = ',', quote = '"', escape = '"', comment = '', new_line = '\\n', allow_quoted_nulls = false,
-        max_line_size = ${lineBytes}, buffer_size = ${lineBytes * 4}, parallel = ${!this.#hasLineEnds},
-        columns = {_row: 'BIGINT', _file: 'INTEGER', ${types.join(', ')}})`;
+      FROM ${csv}`;
   }
 
   remove(): Promise<void> {

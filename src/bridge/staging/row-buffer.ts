@@ -5,14 +5,12 @@ import { cellText } from '../../columns/cell.js';
 import type { Column, ColumnType } from '../../columns/column-type.js';
 import type { Row } from '../../columns/row.js';
 import { formsOf } from '../../columns/type-forms.js';
-import { sqlName, sqlReadPath } from '../../duckdb/sql-text.js';
+import { sqlName, sqlReadOwnCsv } from '../../duckdb/sql-text.js';
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
 const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
-/** DuckDB's default. */
-const MIN_LINE_BYTES = 2_000_000;
 
 /** Dates and times pass as their counts of days and microseconds, which cost no calendar. */
 const COUNTED: Partial<
@@ -59,22 +57,23 @@ export class RowBuffer {
   /** Moves the rows to a file, and resolves a SELECT of them in order, with `as_of_date`. */
   async moveTo(path: string): Promise<string> {
     await writeFile(path, this.#text.view());
-    const stored = this.#columns.map(
-      ({ name, type }) => `${sqlName(name)}: '${COUNTED[type.kind]?.[0] ?? formsOf(type).duckdb}'`,
-    );
     const values = this.#columns.map(({ name, type }) => {
       const column = sqlName(name);
       return `${COUNTED[type.kind]?.[1](column) ?? column} AS ${column}`;
     });
-    const lineBytes = Math.max(MIN_LINE_BYTES, this.#longestLine + 1);
-    const select = `SELECT ${values.join(', ')} FROM read_csv(${sqlReadPath(path)},
-      columns = {${stored.join(', ')}}, header = false, auto_detect = false, hive_partitioning = false,
-      allow_quoted_nulls = false, escape = '"', new_line = '\\n', parallel = ${!this.#hasLineEnds},
-      max_line_size = ${lineBytes}, buffer_size = ${lineBytes * 4})`;
+    const csv = sqlReadOwnCsv({
+      path,
+      columns: this.#columns.map(({ name, type }) => [
+        name,
+        COUNTED[type.kind]?.[0] ?? formsOf(type).duckdb,
+      ]),
+      longestLineBytes: this.#longestLine + 1,
+      hasLineEnds: this.#hasLineEnds,
+    });
     this.#text = new ByteWriter();
     this.count = this.#longestLine = 0;
     this.#hasLineEnds = false;
-    return select;
+    return `SELECT ${values.join(', ')} FROM ${csv}`;
   }
 
   #addCell(type: ColumnType, bytes: Buffer, start: number, end: number): void {

@@ -78,6 +78,20 @@ test('each difference is shown with its line', async () => {
   );
 }, 60_000);
 
+test('a held file is not blamed on a later one whose name ends like it', async () => {
+  const project = new Project({ entities: { e: { columns: { n: 'int' } } } });
+  project.file(
+    'a.test.yaml',
+    `tests:
+  - name: apart
+    steps:
+      - {ingest: e, asOf: 2026-03-05, files: {a.csv: "n\\nten\\n"}, held: ten}
+      - {ingest: e, asOf: 2026-03-04, files: {data.csv: "n\\n1\\n"}}
+`,
+  );
+  expect(await project.json('test')).toMatchObject([{ passed: true }]);
+});
+
 test('a long wait expires each value when it is due', async () => {
   const project = new Project(
     pairsWith({ watch: ['a', 'b', 'c'], lifetime: '5m' }, { columns: COLUMNS }),

@@ -1,5 +1,6 @@
-import { chmod, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { readFile, realpath } from 'node:fs/promises';
 import { LakeweirError } from '../../diagnostics/errors.js';
+import { saveFile } from '../save-file.js';
 
 /** Replaces a file's text whole, if that is still the expected one. It keeps its mode, and a link stays a link. */
 export async function replaceText(file: string, expected: string, text: string): Promise<void> {
@@ -9,12 +10,5 @@ export async function replaceText(file: string, expected: string, text: string):
       `${file} has changed since this worker loaded it, so nothing was saved. Restart the worker, then edit again.`,
     );
   }
-  const draft = `${path}.${process.pid}.tmp`;
-  try {
-    await writeFile(draft, text, { mode: 0o600, flush: true });
-    await chmod(draft, (await stat(path)).mode);
-    await rename(draft, path);
-  } finally {
-    await rm(draft, { force: true }).catch(() => {});
-  }
+  await saveFile(path, [text]);
 }

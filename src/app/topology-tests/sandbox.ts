@@ -1,6 +1,6 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { LakeweirError } from '../../diagnostics/errors.js';
 import type { Logger } from '../../diagnostics/logger.js';
 import type { Topic } from '../../log/event-log.js';
@@ -103,7 +103,7 @@ export class Sandbox {
     await ingest(this.workspace, entity, { files: paths, asOf, mode }, (outcome) => {
       if (!('file' in outcome)) return;
       const { file, status, reason } = outcome.file;
-      const isGiven = paths.some((path) => path.endsWith(file));
+      const isGiven = paths.some((path) => basename(path) === file);
       if (isGiven) reasons.push(`${file} is ${status}: ${reason}`);
     });
     this.#noteInput();

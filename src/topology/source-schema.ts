@@ -36,10 +36,21 @@ export const sourceSchema = section({
       'For each column, [a field](sources.md#fields) of the topic or a column of the entity. Every key column must be mapped.',
     ),
   from: z.enum(['start', 'end']).default('start').describe('Where it begins when it is first run.'),
-}).refine(
-  ({ topic, entity }) => (topic === undefined) !== (entity === undefined),
-  'A source has either a topic or an entity.',
-);
+  ifLost: z
+    .enum(['stop', 'start', 'end'])
+    .default('stop')
+    .describe(
+      'For an entity: what to do when [its place in Stage is lost](flows.md#an-entity-into-a-table).',
+    ),
+})
+  .refine(
+    ({ topic, entity }) => (topic === undefined) !== (entity === undefined),
+    'A source has either a topic or an entity.',
+  )
+  .refine(({ topic, ifLost }) => topic === undefined || ifLost === 'stop', {
+    path: ['ifLost'],
+    error: "Only an entity's source has ifLost.",
+  });
 
 export type Source = z.output<typeof sourceSchema>;
 export type Mapping = Source['map'][number];

@@ -23,7 +23,10 @@ export class FlowProject extends LakeProject {
     this.setFlow(topology, stock);
   }
 
-  setFlow({ entities = {}, ...topology }: { entities?: object }, stock: object = {}): void {
+  setFlow(
+    { entities = {}, ...topology }: { entities?: object; name?: string },
+    stock: object = {},
+  ): void {
     this.setEntity({});
     this.setTopology({ ...topology, entities: { stock: { ...STOCK, ...stock }, ...entities } });
   }

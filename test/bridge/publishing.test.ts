@@ -1,6 +1,6 @@
-import { readdirSync, renameSync } from 'node:fs';
+import { cpSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { revert } from '../../src/app/land-operations.js';
 import { csv } from '../land/lake-project.js';
 import { uniqueName } from '../support/project.js';
@@ -181,27 +181,56 @@ test('a source that is added later starts with the rows that Stage still has', a
   expect(await project.published()).toBe('A2 B1 B2');
 });
 
-test('a dead letter tells of rows that went while the source was out of the topology', async () => {
-  const project = new FlowProject(feeding());
-  await play(project, ['= A1', 'run']);
-  project.setFlow({});
-  await play(project, ['= A2', '= A3']);
-  await sweepLater(project);
-  project.setFlow(feeding());
-  await project.drain();
-  expect(await project.published()).toBe('A1 A3');
-  expect(await project.read('dead-letters')).toMatchObject([
-    { reason: expect.stringContaining('removed after the retention') },
-  ]);
+/** Each starts once `A1 B1` has been published, and leaves Stage with `A1 B3`. */
+const LOSSES: Record<string, (project: FlowProject) => Promise<void>> = {
+  async 'removed after the retention'(project) {
+    project.setFlow({});
+    await play(project, ['= A1 B2', '= A1 B3']);
+    await sweepLater(project);
+  },
+  async 'was made anew'(project) {
+    renameSync(project.stage, `${project.stage}-old`);
+    await play(project, ['= A1 B3']);
+  },
+};
+
+describe.each(Object.entries(LOSSES))('a place in Stage that is lost: %s', (cause, lose) => {
+  async function lost(source: object): Promise<FlowProject> {
+    const project = new FlowProject(feeding());
+    await play(project, ['= A1 B1', 'run']);
+    await lose(project);
+    project.setFlow(feeding(source));
+    return project;
+  }
+
+  test.each([{}, { from: 'end' }])('stops the worker, and repeats nothing (%j)', async (source) => {
+    const project = await lost(source);
+    await expect(project.drain()).rejects.toThrow(new RegExp(`${cause}.*ifLost: end`, 's'));
+    expect(await project.published()).toBe('A1 B1');
+  });
+
+  test.each([
+    ['start', 'A1 B1 A1 B3 B4'],
+    ['end', 'A1 B1 B4'],
+  ])('goes on with ifLost: %s, and one dead letter says so', async (ifLost, expected) => {
+    const project = await lost({ ifLost });
+    await project.drain();
+    project.setFlow(feeding());
+    await play(project, ['= A1 B4', 'run']);
+    expect(await project.published()).toBe(expected);
+    expect(await project.read('dead-letters')).toMatchObject([
+      { reason: expect.stringContaining(cause) },
+    ]);
+  });
 });
 
-test('a Stage that is made anew is published from its start, with a dead letter that says so', async () => {
+test('a Stage that came back from an older backup has lost the place too', async () => {
   const project = new FlowProject(feeding());
-  await play(project, ['= A1 B1 C1', 'run']);
-  renameSync(project.stage, `${project.stage}-old`);
-  await play(project, ['= D1', 'run']);
-  expect(await project.published()).toBe('A1 B1 C1 D1');
-  expect(await project.read('dead-letters')).toMatchObject([
-    { reason: expect.stringContaining('was made anew') },
-  ]);
+  await play(project, ['= A1']);
+  cpSync(project.stage, `${project.stage}-backup`, { recursive: true });
+  await play(project, ['+ B1', 'run']);
+  rmSync(project.stage, { recursive: true });
+  renameSync(`${project.stage}-backup`, project.stage);
+  await expect(project.drain()).rejects.toThrow('ends at _seq 1, before the position 2');
+  expect(await project.published()).toBe('A1 B1');
 });

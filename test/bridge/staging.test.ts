@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, renameSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -196,6 +196,20 @@ test('a Stage that is moved aside is filled again from the topic', async () => {
   await project.write('t', [pair(3)]);
   await project.drain();
   expect(await stagedNumbers(project)).toEqual([1, 2, 3]);
+});
+
+test('a new log is refused beside the old Stage, which would pass over its first records', async () => {
+  const old = new FlowProject(STAGED_PAIRS);
+  await old.write('t', [pair(1)]);
+  await old.drain();
+
+  const project = new FlowProject({ ...PAIRS, name: old.name });
+  await project.write('t', [pair(2), pair(3)]);
+  await project.drain();
+  cpSync(stageOf(old), stageOf(project), { recursive: true });
+  project.setFlow({ ...STAGED_PAIRS, name: old.name });
+  await expect(project.drain()).rejects.toThrow(`staged from an earlier ${old.name}.tuples.m`);
+  expect(await stagedNumbers(project)).toEqual([1]);
 });
 
 test('a column that is added to the table is added to Stage, and a changed type is refused', async () => {

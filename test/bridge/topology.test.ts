@@ -62,6 +62,7 @@ test.each([
     'columns: {a: int}}',
     'entities.settled.columns: An entity with a source appends every row',
   ],
+  ['entity: settled', 'topic: paid, ifLost: end', "Only an entity's source has ifLost."],
   ['key: [id]}', 'mode: end-of-day}', 'Leave out mode.'],
   ['key: [id]}', 'where: paid > 0}', 'Leave out where.'],
   ['key: [id]}', 'kee: [id]}', 'Unknown key "kee". Did you mean key?'],

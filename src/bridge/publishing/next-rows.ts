@@ -4,7 +4,7 @@ import { sameValues } from '../../lake/row-sets.js';
 import type { Snapshot } from '../../lake/snapshot.js';
 import type { StageShape } from '../../lake/stage-shape.js';
 import type { StageView } from '../../lake/stage-view.js';
-import type { Milestone } from './published-state.js';
+import { type Milestone, milestoneOf } from './published-state.js';
 
 /** The rows to publish between one milestone and the next. */
 export interface Stretch {
@@ -81,7 +81,7 @@ export async function nextStretch(
   if (base.commit < 0 && view.head.oldestKeptVersion > 0) return oldestKept(log, view);
   const last = await nextEnd(log, view.head, base);
   if (!last) return undefined;
-  const end = { stageId: last.stageId, seq: last.seq, commit: last.version };
+  const end = milestoneOf(last);
   const changes = await view.at(end).changesSince(base);
   if (!changes.replaced) return { end, sql: (await changes.staged()).sql };
   const [current, known] = [await changes.current(), await before.currentRows()];

@@ -1,15 +1,26 @@
-import { newerFormat } from '../../diagnostics/errors.js';
+import { z } from 'zod';
+import { parseStored } from '../../diagnostics/stored-json.js';
 import type { Topics } from '../../events/topics.js';
 import type { Cursor } from '../../lake/stage-view.js';
 import type { Job } from '../../log/event-log.js';
 import { type EntityFeed, publishingJobOf } from '../job-names.js';
 
 const STATE_VERSION = 1;
+const stateSchema = z.object({
+  base: z.object({ stageId: z.string(), seq: z.int(), commit: z.int() }),
+  sentSeq: z.int(),
+});
 
 /** Stage just after one of its commits. */
 export interface Milestone extends Cursor {
   readonly commit: number;
 }
+
+export const milestoneOf = ({
+  stageId,
+  seq,
+  version,
+}: Cursor & { version: number }): Milestone => ({ stageId, seq, commit: version });
 
 /** What a table has had of an entity. It commits to the log together with the writes. */
 export interface Published {
@@ -29,9 +40,7 @@ export const publishedBytes = (published: Published): Buffer =>
 
 export function parsePublished(bytes: Buffer, job: Job): Published | undefined {
   if (bytes.length === 0) return undefined;
-  const { version, ...published } = JSON.parse(bytes.toString());
-  if (version !== STATE_VERSION) throw newerFormat(`The state of ${job.name}`);
-  return published;
+  return parseStored(bytes, `The state of ${job.name}`, stateSchema, STATE_VERSION);
 }
 
 export const jobOf = (topics: Topics, feed: EntityFeed): Job => ({

@@ -9,6 +9,7 @@ import { openStage, type Site } from '../site.js';
 import { FeedProgress } from './feed-progress.js';
 import {
   jobOf,
+  milestoneOf,
   NOTHING_PUBLISHED,
   type Published,
   parsePublished,
@@ -18,9 +19,7 @@ import { RowPublisher } from './row-publisher.js';
 
 async function firstPosition({ storage }: Site, feed: EntityFeed): Promise<Published> {
   const head = skipsHistory(feed) && (await new CommitLog(storage).newest());
-  if (!head) return NOTHING_PUBLISHED;
-  const { stageId, seq, version: commit } = head;
-  return { base: { stageId, seq, commit }, sentSeq: seq };
+  return head ? { base: milestoneOf(head), sentSeq: head.seq } : NOTHING_PUBLISHED;
 }
 
 /** Publishes an entity's newly staged rows as a table's writes, on one worker at a time. */

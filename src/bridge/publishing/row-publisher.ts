@@ -1,9 +1,9 @@
 import type { WriteEncoder } from '../../client/write-encoder.js';
-import { BadDataError } from '../../diagnostics/errors.js';
+import { BadDataError, LakeweirError } from '../../diagnostics/errors.js';
 import type { Logger } from '../../diagnostics/logger.js';
 import type { DeadLetters } from '../../events/dead-letter.js';
 import { StageGapError } from '../../lake/stage-errors.js';
-import type { StageView } from '../../lake/stage-view.js';
+import type { Cursor, StageView } from '../../lake/stage-view.js';
 import type { Reader, StateChange } from '../../log/event-log.js';
 import { Outbox } from '../../log/outbox.js';
 import type { Batch } from '../../log/record-cursor.js';
@@ -14,6 +14,7 @@ import type { OpenStage } from '../site.js';
 import { nextStretch, type Stretch } from './next-rows.js';
 import {
   type Milestone,
+  milestoneOf,
   NOTHING_PUBLISHED,
   type Published,
   publishedBytes,
@@ -52,7 +53,7 @@ export class RowPublisher implements Reader, Processor {
   #sentSeq: number;
   #sending: Sending | undefined;
   /** Stage when it last had nothing new. */
-  #idleAt: Milestone | undefined;
+  #idleAt: Cursor | undefined;
 
   constructor(parts: PublisherParts, published: Published, offset: number) {
     this.#parts = parts;
@@ -85,13 +86,13 @@ export class RowPublisher implements Reader, Processor {
   async #startStretch(): Promise<Sending | undefined> {
     const { stage, database } = this.#parts;
     const view = await stage.view();
-    const { stageId, seq, version: commit } = view.head;
+    const { stageId, seq } = view.cursor;
     if (this.#idleAt?.stageId === stageId && this.#idleAt.seq === seq) return undefined;
     const stretch = await this.#nextStretch(view);
     // The first rows of a Stage are sent under its id, so that a restart knows whose they were.
     this.#base = { ...this.#base, stageId };
     if (!stretch) {
-      this.#idleAt = { stageId, seq, commit };
+      this.#idleAt = view.cursor;
       this.#sentSeq = seq;
       this.offset++;
       return undefined;
@@ -104,28 +105,45 @@ export class RowPublisher implements Reader, Processor {
     return { end: stretch.end, chunks, rows: [], next: 0 };
   }
 
-  /** What is gone can't be waited for. A dead letter tells of it, and the rest goes on. */
   async #nextStretch(view: StageView): Promise<Stretch | undefined> {
-    const { feed, stage, deadLetters, logger } = this.#parts;
-    const { entity, table } = feed;
-    const isSameStage =
-      view.cursor.stageId === this.#base.stageId && view.cursor.seq >= this.#sentSeq;
-    if (!isSameStage) this.#sentSeq = 0;
-    if (!isSameStage && this.#base.seq === 0) this.#base = NOTHING_PUBLISHED.base;
+    const { feed, stage } = this.#parts;
     try {
-      return await nextStretch(entity, stage.log, view, this.#base);
+      // This throws when what was sent came from another Stage, or from a later state of this one.
+      view.at({ stageId: this.#base.stageId, seq: this.#sentSeq });
+      if (view.cursor.stageId !== this.#base.stageId) this.#base = NOTHING_PUBLISHED.base;
+      return await nextStretch(feed.entity, stage.log, view, this.#base);
     } catch (error) {
       if (!(error instanceof StageGapError)) throw error;
-      const reason = `${error.message} Table ${table.name} goes on from the oldest rows that Stage has.`;
-      logger.warn({ entity: entity.name }, reason);
-      deadLetters.add(this.outbox, {
-        _id: this.#idOf(`${this.#base.seq}-gap`),
-        reason,
-        entity: entity.name,
-      });
-      this.#base = NOTHING_PUBLISHED.base;
-      return nextStretch(entity, stage.log, view, this.#base);
+      return this.#afterLostPlace(view, error);
     }
+  }
+
+  /** Nothing tells which of Stage's rows the table has had, so only the topology can say how to go on. */
+  async #afterLostPlace(view: StageView, gap: StageGapError): Promise<Stretch | undefined> {
+    const { feed, stage, deadLetters, logger } = this.#parts;
+    const { entity, table } = feed;
+    const fromStart = sourcesOf(feed).every(({ ifLost }) => ifLost === 'start');
+    if (!fromStart && !sourcesOf(feed).every(({ ifLost }) => ifLost === 'end')) {
+      throw new LakeweirError(
+        `${gap.message} So table ${table.name} has lost its place, and going on could repeat writes.\n` +
+          `Where its sources name ${entity.name}, set ifLost: end to pass over all that Stage has now, ` +
+          'or ifLost: start to publish it. Then start the worker again.',
+      );
+    }
+    const way = fromStart ? 'from the oldest' : 'after the newest';
+    const reason = `${gap.message} Table ${table.name} goes on ${way} rows that Stage has.`;
+    logger.warn({ entity: entity.name }, reason);
+    const _id = this.#idOf(`${this.#base.seq}-gap`);
+    deadLetters.add(this.outbox, { _id, reason, entity: entity.name });
+
+    if (!fromStart) {
+      this.#base = milestoneOf(view.head);
+      return undefined;
+    }
+    const { stageId, seq } = view.cursor;
+    if (stageId !== this.#base.stageId || seq < this.#sentSeq) this.#sentSeq = 0;
+    this.#base = NOTHING_PUBLISHED.base;
+    return nextStretch(entity, stage.log, view, this.#base);
   }
 
   async #sendSome(sending: Sending): Promise<void> {

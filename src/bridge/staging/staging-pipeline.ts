@@ -1,7 +1,10 @@
 import type { Observable } from 'rxjs';
+import { LakeweirError } from '../../diagnostics/errors.js';
 import type { Field } from '../../events/row-shape.js';
 import { expiredShape, tupleShape } from '../../events/table-shapes.js';
 import type { Topics } from '../../events/topics.js';
+import type { Snapshot } from '../../lake/snapshot.js';
+import type { Stage } from '../../lake/stage.js';
 import type { Saved, Topic } from '../../log/event-log.js';
 import { JobRunner, type JobSettings, type TaskWork } from '../../log/job-runner.js';
 import { MergedPartitions } from '../../log/merged-partitions.js';
@@ -81,6 +84,7 @@ export class StagingPipeline implements Pipeline {
     // A topology may move to Kafka and keep its lake. The topic's offsets then start again.
     const logName = this.#topology.kafka ? 'kafka' : 'embedded';
     const offsetNames = bounds.map((_, partition) => `${logName}:${topic.name}/${partition}`);
+    if (!state) await this.#checkSameTopic(stage, head, offsetNames);
     const positions = bounds.map(({ start, end }, partition) => {
       const staged = head.offsets[offsetNames[partition]!];
       const offset = (lacksRows ? staged : state?.offsets[partition]) ?? start;
@@ -96,6 +100,27 @@ export class StagingPipeline implements Pipeline {
       merged: new MergedPartitions(log, clock, positions),
     });
     return { reader: stager, processor: stager, offset: stager.offset };
+  }
+
+  /**
+   * Stage may have offsets that the log has no state for: after a crash in the first step, or when
+   * the log is another one. Then the records under those offsets are younger than Stage's last commit.
+   */
+  async #checkSameTopic(
+    stage: Stage,
+    head: Snapshot,
+    offsetNames: readonly string[],
+  ): Promise<void> {
+    const staged = offsetNames.map((name) => head.offsets[name] ?? 0);
+    if (staged.every((offset) => offset === 0)) return;
+    const { timeMs } = await stage.log.get(head.version);
+    const younger = await this.#settings.log.offsetsAt(this.#topic, timeMs + 1);
+    if (staged.every((offset, partition) => offset <= younger[partition]!)) return;
+    const { entity, storage } = this.#site;
+    throw new LakeweirError(
+      `Entity ${entity.name} was staged from an earlier ${this.#topic.name}, so this one's records would be taken for rows that it has.\n` +
+        `Bring the old log back, move ${storage.location} aside, or give the topology a new name to add to that Stage.`,
+    );
   }
 }
 

@@ -1,5 +1,7 @@
+import { z } from 'zod';
 import { Row } from '../../columns/row.js';
-import { BadDataError, newerFormat } from '../../diagnostics/errors.js';
+import { BadDataError } from '../../diagnostics/errors.js';
+import { parseStored } from '../../diagnostics/stored-json.js';
 import type { DeadLetters } from '../../events/dead-letter.js';
 import type { RowDecoder } from '../../events/row-decoder.js';
 import type { Position, Reader, StateChange, Topic } from '../../log/event-log.js';
@@ -13,6 +15,7 @@ import { RowBuffer } from './row-buffer.js';
 import type { StageWriter } from './stage-writer.js';
 
 const STATE_VERSION = 1;
+const stateSchema = z.object({ offsets: z.array(z.int()), stageId: z.string(), seq: z.int() });
 
 /** What the task has committed to the log. */
 export interface StagerState {
@@ -25,9 +28,7 @@ export interface StagerState {
 
 export function parseStagerState(bytes: Buffer, job: string): StagerState | undefined {
   if (bytes.length === 0) return undefined;
-  const { version, ...state } = JSON.parse(bytes.toString());
-  if (version !== STATE_VERSION) throw newerFormat(`The state of ${job}`);
-  return state;
+  return parseStored(bytes, `The state of ${job}`, stateSchema, STATE_VERSION);
 }
 
 export interface StagerParts {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { stageStorage } from '../lake/lake-folders.js';
+import { scratchFolderOf, stageStorage } from '../lake/lake-folders.js';
 import { Bucket, OWN_FOLDER } from '../lake/s3/bucket.js';
 import { tryLease } from '../lake/s3/bucket-lease.js';
 import { BucketStorage } from '../lake/s3/bucket-storage.js';
@@ -9,7 +9,7 @@ import { BucketRequests } from '../land/bucket-requests.js';
 import { fingerprint } from '../land/fingerprints.js';
 import { LandFolder } from '../land/land-folder.js';
 import { LocalRequests, RequestFile } from '../land/requests.js';
-import { type Site, scratchFolderOf } from '../land/site.js';
+import type { Site } from '../land/site.js';
 import { tryLock } from '../log/process-lock.js';
 import { s3Options } from './s3-options.js';
 import type { Workspace } from './workspace.js';

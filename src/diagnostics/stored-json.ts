@@ -8,7 +8,7 @@ export const damaged = (what: string): LakeweirError =>
 
 /** Reads JSON that Lakeweir stored. With a `version`, JSON that has a higher one is refused as newer. */
 export function parseStored<Value>(
-  bytes: Buffer | null,
+  bytes: Buffer | string | null,
   what: string,
   schema: z.ZodType<Value>,
   version = Number.POSITIVE_INFINITY,

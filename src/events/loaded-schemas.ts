@@ -1,11 +1,14 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { LakeweirError, newerFormat } from '../diagnostics/errors.js';
+import { z } from 'zod';
+import { LakeweirError } from '../diagnostics/errors.js';
+import { parseStored } from '../diagnostics/stored-json.js';
 import type { WriterField } from './avro-schema.js';
 import type { SchemaRegistry } from './schema-registry.js';
 
 const FORMAT_VERSION = 1;
+const storedSchema = z.object({ schemas: z.record(z.string(), z.array(z.string())) });
 
 /** By id, as `SchemaRegistry.texts` gives them. */
 export type SchemaTexts = Readonly<Record<number, readonly string[]>>;
@@ -23,8 +26,7 @@ export class LoadedSchemas implements SchemaRegistry {
   static in(dataFolder: string): LoadedSchemas | undefined {
     const path = pathIn(dataFolder);
     if (!existsSync(path)) return undefined;
-    const { version, schemas } = JSON.parse(readFileSync(path, 'utf8'));
-    if (version !== FORMAT_VERSION) throw newerFormat(path);
+    const { schemas } = parseStored(readFileSync(path), path, storedSchema, FORMAT_VERSION);
     return new LoadedSchemas(schemas);
   }
 

@@ -10,3 +10,7 @@ export const ingestedFolder = (dataFolder: string, entity: string): string =>
 
 export const stageStorage = (dataFolder: string, entity: string): Storage =>
   new LocalStorage(join(dataFolder, 'lake', 'FDL', 'Stage', entity));
+
+/** For the holder of the entity's lock, who empties it before and after the work. */
+export const scratchFolderOf = (dataFolder: string, entity: string): string =>
+  join(dataFolder, 'tmp', `entity-${entity}`);

@@ -1,11 +1,13 @@
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { newerFormat } from '../diagnostics/errors.js';
+import { z } from 'zod';
+import { parseStored } from '../diagnostics/stored-json.js';
 import { flush, makeFolder, unlessMissing } from '../lake/durable-files.js';
 import type { Entity, Mode } from '../topology/entity-schema.js';
 import type { LandFile } from './land-file.js';
 
 const FORMAT_VERSION = 1;
+const storedSchema = z.object({ requests: z.array(z.tuple([z.string(), z.custom<Request>()])) });
 
 /** What a `land` event or `ingest` said about a file that is still in Land. */
 export interface Request {
@@ -94,8 +96,7 @@ export class RequestFile {
   async read(): Promise<Map<string, Request>> {
     this.#stored = await this.#store.read();
     if (this.#stored === undefined) return new Map();
-    const { version, requests } = JSON.parse(this.#stored);
-    if (version > FORMAT_VERSION) throw newerFormat(this.#store.place);
+    const { requests } = parseStored(this.#stored, this.#store.place, storedSchema, FORMAT_VERSION);
     return new Map(requests);
   }
 

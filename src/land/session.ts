@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { LakeweirError, messageOf } from '../diagnostics/errors.js';
 import { type DuckDb, withDuckDb } from '../duckdb/duckdb.js';
 import { CommitLog } from '../lake/commit-log.js';
+import { scratchFolderOf } from '../lake/lake-folders.js';
 import { Stage } from '../lake/stage.js';
 import type { Storage } from '../lake/storage.js';
 import { TrialStorage } from '../lake/trial-storage.js';
 import { Ledger } from './ledger.js';
-import { type Site, scratchFolderOf } from './site.js';
+import type { Site } from './site.js';
 
 /** A site, opened by the one process that may change it now. */
 export interface Session extends Site {

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { Logger } from '../diagnostics/logger.js';
 import type { Cursor } from '../lake/stage-view.js';
 import type { Storage } from '../lake/storage.js';
@@ -29,7 +28,3 @@ export interface Site {
   /** Publishes the audit events of what has been committed. */
   publishAudit(): Promise<void>;
 }
-
-/** It is emptied before and after each session. */
-export const scratchFolderOf = (dataFolder: string, entity: string): string =>
-  join(dataFolder, 'tmp', `entity-${entity}`);

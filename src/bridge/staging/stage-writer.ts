@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { OutageError } from '../../diagnostics/errors.js';
 import { sqlString } from '../../duckdb/sql-text.js';
+import { scratchFolderOf } from '../../lake/lake-folders.js';
 import type { Snapshot } from '../../lake/snapshot.js';
 import type { Stage } from '../../lake/stage.js';
 import { StageConflictError } from '../../lake/stage-errors.js';
@@ -31,7 +32,7 @@ export class StageWriter {
     this.#site = site;
     this.#stage = stage;
     this.head = head;
-    this.#scratchFolder = join(site.dataFolder, 'tmp', `entity-${site.entity.name}`);
+    this.#scratchFolder = scratchFolderOf(site.dataFolder, site.entity.name);
   }
 
   /** Commits the rows with the offsets after them. An OutageError means: start again from Stage. */

@@ -113,7 +113,7 @@ function Troubles({ flow: { nodes, problems, deadLetters } }: { flow: FlowReport
   const linkOf = useLinks();
   const troubled = nodes.filter(({ trouble }) => trouble);
   return (
-    <Panel title="Needs attention">
+    <section class="stack close" aria-label="Needs attention">
       {problems.map((problem) => (
         <Notice key={problem} tone="bad">
           {problem}
@@ -134,12 +134,12 @@ function Troubles({ flow: { nodes, problems, deadLetters } }: { flow: FlowReport
         </Notice>
       ) : (
         problems.length + troubled.length === 0 && (
-          <Empty>
-            {deadLetters === null ? 'Checking…' : 'Nothing. Every pipeline is running.'}
-          </Empty>
+          <Notice tone={deadLetters === null ? 'plain' : 'good'}>
+            {deadLetters === null ? 'Checking…' : 'Every pipeline is running.'}
+          </Notice>
         )
       )}
-    </Panel>
+    </section>
   );
 }
 
@@ -150,6 +150,7 @@ export function FlowPage(): JSX.Element {
       <Loaded from={loading}>
         {(flow) => (
           <>
+            {flow.nodes.length > 0 && <Troubles flow={flow} />}
             <div class="figures">
               <Chart label="Writes a second" history={flow.history} figure="writesPerSecond" />
               <Chart label="Tuples a second" history={flow.history} figure="tuplesPerSecond" />
@@ -165,7 +166,6 @@ export function FlowPage(): JSX.Element {
                 </Empty>
               )}
             </Panel>
-            <Troubles flow={flow} />
           </>
         )}
       </Loaded>

@@ -55,6 +55,13 @@ const ANSWERS: Record<string, readonly Answer[]> = {
   waiting: [forced('The files are loaded without the rest of their delivery.', 'Load now')],
 };
 
+/** Here the buttons do what the reason's commands would. */
+const withoutCommands = (reason: string): string =>
+  reason
+    .split(/(?<=\.) (?=[A-Z])/)
+    .filter((sentence, at) => at === 0 || !sentence.includes('"lakeweir '))
+    .join(' ');
+
 interface Props {
   /** They share a reason, and so are of one batch. */
   readonly files: readonly FileInLand[];
@@ -66,6 +73,7 @@ export function HeldFiles({ files, isBusy, onAnswer }: Props): JSX.Element {
   const [asked, setAsked] = useState<Answer>();
   const [asOf, setAsOf] = useState('');
   const { status, cause, reason } = files[0]!;
+  const answers = ANSWERS[cause ?? status] ?? [];
   const names = files.map(({ file }) => file);
   const subject = names.length > 3 ? counted(names.length, 'file') : names.join(', ');
   const needsDate = asked?.options !== undefined && 'asOf' in asked.options;
@@ -78,10 +86,10 @@ export function HeldFiles({ files, isBusy, onAnswer }: Props): JSX.Element {
       <strong>
         {status === 'held' ? 'Held' : 'Waiting'}: {subject}
       </strong>
-      <p>{reason}</p>
+      <p>{answers.length > 0 ? withoutCommands(reason ?? '') : reason}</p>
       {cause === 'bad-file' && <p>Upload a corrected file of the same name to replace it.</p>}
       <div class="tools">
-        {[...(ANSWERS[cause ?? status] ?? []), WITHDRAW].map((each) => (
+        {[...answers, WITHDRAW].map((each) => (
           <Button key={each.label} changes isOff={isBusy} onClick={() => setAsked(each)}>
             {each.label}
           </Button>

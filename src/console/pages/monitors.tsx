@@ -102,10 +102,9 @@ function Tail({ name, table }: { name: string; table: TableShape }): JSX.Element
     <>
       <Badge word={_reason ? 'expired' : 'tuple'} />
       {_reason && (
-        <span class="hint">
-          {' '}
+        <div class="hint small">
           {`${_reason}; lacked ${_missing?.match(/\w+/g)?.join(', ') ?? 'nothing'}`}
-        </span>
+        </div>
       )}
     </>
   );

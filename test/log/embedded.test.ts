@@ -2,38 +2,72 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { EmbeddedLog } from '../../src/log/embedded/embedded-log.js';
+import type { Job, Topic } from '../../src/log/event-log.js';
 import { systemClock } from '../../src/time/clock.js';
 import { scratchFolder } from '../support/project.js';
 import { parcelsOf, valuesIn, valuesOf } from './records.js';
 
 const HOUR_MS = 3_600_000;
 
-test('retention removes old records, but no input that is unread and nothing kept for ever', async () => {
+/** Each topic has two records that are two hours old. */
+async function agedLog(specs: readonly [name: string, input: boolean, retentionMs?: number][]) {
   let aheadMs = 0;
-  const log = await EmbeddedLog.open(scratchFolder(), {
-    ...systemClock,
-    now: () => Date.now() + aheadMs,
-  });
+  const clock = { ...systemClock, now: () => Date.now() + aheadMs };
+  const log = await EmbeddedLog.open(scratchFolder(), clock);
   onTestFinished(() => log.close());
-  const topicOf = (name: string, input: boolean, retentionMs = HOUR_MS) =>
-    log.ensureTopic({ name, partitions: 1, retentionMs, input });
-  const topics = [
-    await topicOf('read', true),
-    await topicOf('unread', true),
-    await topicOf('out', false),
-    await topicOf('audit', false, Infinity),
-  ];
+  const topics: Topic[] = [];
+  for (const [name, input, retentionMs = HOUR_MS] of specs)
+    topics.push(await log.ensureTopic({ name, partitions: 1, retentionMs, input }));
   for (const value of ['old', 'older'])
     await log.publish(topics.flatMap((topic) => parcelsOf(topic, [value])));
   aheadMs = 2 * HOUR_MS;
-  const { task } = await log.claim({ name: 'job', partitions: 1, input: 'read' }, 0);
+  const start = (job: Job): void => {
+    const member = log.join(job, new AbortController().signal).subscribe();
+    onTestFinished(() => member.unsubscribe());
+  };
+  const left = () => Promise.all(topics.map(async (topic) => (await valuesOf(log, topic))[0]));
+  return { log, topics, start, left };
+}
+
+test('retention removes old records, but no input that is unread and nothing kept for ever', async () => {
+  const { log, topics, start, left } = await agedLog([
+    ['read', true],
+    ['unread', true],
+    ['out', false],
+    ['audit', false, Infinity],
+  ]);
+  const job = { name: 'job', partitions: 1, input: 'read' };
+  start(job);
+  const { task } = await log.claim(job, 0);
   await task.commit({ parcels: parcelsOf(topics[2]!, ['new']), offset: 1 });
 
-  const left = await Promise.all(topics.map(async (topic) => (await valuesOf(log, topic))[0]));
-  expect(left).toEqual([['older'], ['old', 'older'], ['new'], ['old', 'older']]);
+  expect(await left()).toEqual([['older'], ['old', 'older'], ['new'], ['old', 'older']]);
   expect(valuesIn(await log.openReader('out', 0, 0).poll(0))).toEqual([
     'offsets 0 to 1 were removed by retention before they were read',
   ]);
+});
+
+test('output waits for a job of the worker that reads it, but not for one that has gone', async () => {
+  const { log, start, left } = await agedLog([
+    ['staged', false],
+    ['abandoned', false],
+  ]);
+  const commit = async (name: string, ...read: string[]): Promise<void> => {
+    const { task } = await log.claim({ name, partitions: 1 }, 0);
+    const positions = read.map((topic) => ({ topic, partition: 0, offset: 1 }));
+    await task.commit({ parcels: [], offset: 0, positions });
+  };
+  await commit('stager', 'staged');
+  await commit('gone', 'abandoned');
+  // A command that runs no job can't tell the two apart.
+  expect(await left()).toEqual([
+    ['old', 'older'],
+    ['old', 'older'],
+  ]);
+
+  for (const name of ['monitor', 'stager']) start({ name, partitions: 1 });
+  await commit('monitor');
+  expect(await left()).toEqual([['older'], []]);
 });
 
 test('refuses a file from a newer version', async () => {

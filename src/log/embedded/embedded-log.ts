@@ -39,6 +39,8 @@ export class EmbeddedLog implements EventLog {
   readonly #file: LogFile;
   readonly #segments: Segments;
   readonly #clock: Clock;
+  /** Only a worker knows which jobs still read, so only a process that has joined one trims. */
+  readonly #joinedJobs = new Set<string>();
   #nextLook: Promise<number> | undefined;
   #ownAppends = 0;
   #trimmedMs = Number.NEGATIVE_INFINITY;
@@ -139,6 +141,7 @@ export class EmbeddedLog implements EventLog {
         );
       }
       subscriber.add(release);
+      this.#joinedJobs.add(job.name);
       const confirm = async (): Promise<void> => {};
       subscriber.next(
         Array.from({ length: job.partitions }, (_, partition) => ({
@@ -212,9 +215,9 @@ export class EmbeddedLog implements EventLog {
       const page = state.bytes.subarray(at, at + STATE_PAGE_BYTES);
       file.sql('INSERT INTO state_pages VALUES (NULL, ?, ?, ?)').run(job.name, partition, page);
     }
-    if (this.#clock.now() - this.#trimmedMs >= TRIM_INTERVAL_MS) {
+    if (this.#joinedJobs.size > 0 && this.#clock.now() - this.#trimmedMs >= TRIM_INTERVAL_MS) {
       this.#trimmedMs = this.#clock.now();
-      this.#segments.trim(this.#trimmedMs);
+      this.#segments.trim(this.#trimmedMs, [...this.#joinedJobs]);
     }
   }
 

@@ -63,14 +63,18 @@ export class Segments {
     return { segments, offset, nextOffset, caughtUp: nextOffset >= end };
   }
 
-  /** Removes what is past its retention, except input that a job has yet to read. */
-  trim(nowMs: number): void {
+  /**
+   * Removes what is past its retention, except input that any job has yet to read, and output that
+   * one of the running jobs has yet to read. So a consumer that has gone holds up no output.
+   */
+  trim(nowMs: number, runningJobs: readonly string[]): void {
     const topics = this.#file.sql<{ name: string; retentionMs: number; input: number }>(
       'SELECT name, retention_ms AS retentionMs, input FROM topics',
     );
     const firstUnread = this.#file
       .sql<number | null>(
-        'SELECT min(next_offset) FROM positions WHERE topic = ? AND partition = ?',
+        `SELECT min(next_offset) FROM positions WHERE topic = ? AND partition = ?
+         AND (? OR job IN (SELECT value FROM json_each(?)))`,
       )
       .pluck();
     const remove = this.#file.sql<number>(
@@ -79,9 +83,10 @@ export class Segments {
     const moveStart = this.#file.sql(
       'UPDATE partitions SET start = ? WHERE topic = ? AND partition = ?',
     );
+    const jobs = JSON.stringify(runningJobs);
     for (const { name, retentionMs, input } of topics.all()) {
       for (const [partition, firstYoung] of this.offsetsAt(name, nowMs - retentionMs).entries()) {
-        const unread = input ? (firstUnread.get(name, partition) ?? 0) : firstYoung;
+        const unread = firstUnread.get(name, partition, input, jobs) ?? (input ? 0 : firstYoung);
         const ends = remove.pluck().all(name, partition, Math.min(firstYoung, unread));
         const start = ends.reduce((last, end) => Math.max(last, end), 0);
         if (start > 0) moveStart.run(start, name, partition);

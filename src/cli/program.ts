@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
 import { addClearCommand } from './clear-command.js';
 import { addDeadLettersCommand } from './dead-letters-command.js';
@@ -24,35 +25,38 @@ import { addValidateCommand } from './validate-command.js';
 import { addViewCommand } from './view-command.js';
 import { addWriteCommand } from './write-command.js';
 
+const VERSION: string = createRequire(import.meta.url)('../../package.json').version;
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
 
-const COMMANDS = [
-  addInitCommand,
-  addValidateCommand,
-  addDoctorCommand,
-  addTopicsCommand,
-  addRunCommand,
-  addWriteCommand,
-  addReadCommand,
-  addPendingCommand,
-  addStatusCommand,
-  addReplayCommand,
-  addExplainCommand,
-  addDeadLettersCommand,
-  addRecordCommand,
-  addLoadCommand,
-  addTestCommand,
-  addIngestCommand,
-  addRevertCommand,
-  addInferCommand,
-  addLedgerCommand,
-  addQueryCommand,
-  addExportCommand,
-  addPopulateCommand,
-  addClearCommand,
-  addViewCommand,
-  addTypesCommand,
-];
+const COMMAND_GROUPS = {
+  'Setting up and running:': [
+    addInitCommand,
+    addValidateCommand,
+    addTestCommand,
+    addTypesCommand,
+    addTopicsCommand,
+    addDoctorCommand,
+    addRunCommand,
+    addStatusCommand,
+  ],
+  'Writes and tuples:': [
+    addWriteCommand,
+    addReadCommand,
+    addPendingCommand,
+    addExplainCommand,
+    addDeadLettersCommand,
+  ],
+  'Replay:': [addReplayCommand, addRecordCommand, addLoadCommand],
+  'Files:': [
+    addIngestCommand,
+    addRevertCommand,
+    addInferCommand,
+    addLedgerCommand,
+    addQueryCommand,
+    addExportCommand,
+  ],
+  'Local tables:': [addPopulateCommand, addClearCommand, addViewCommand],
+};
 
 /** Every command and option. docs/cli.md is generated from it. */
 export function createProgram(): Command {
@@ -73,8 +77,12 @@ export function createProgram(): Command {
         .default('info')
         .env('LAKEWEIR_LOG_LEVEL'),
     )
+    .version(VERSION, '--version', 'print the version')
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
-  for (const addCommand of COMMANDS) addCommand(program);
+  for (const [heading, commands] of Object.entries(COMMAND_GROUPS)) {
+    program.commandsGroup(heading);
+    for (const addCommand of commands) addCommand(program);
+  }
   return program;
 }

@@ -5,7 +5,7 @@ import { type AddCommand, type GlobalOptions, interruption, withWorkspace } from
 import { wholeNumber } from './whole-number.js';
 
 interface RunOptions {
-  readonly drain: boolean;
+  readonly drain?: boolean;
   readonly workers: number;
   readonly console: boolean;
   readonly port?: number;
@@ -32,7 +32,13 @@ async function checkBeforeStart(workspace: Workspace, workers: number): Promise<
 
 async function run(
   workspace: Workspace,
-  { drain, workers, port, host, ...options }: RunOptions & { readonly topologyFile: string },
+  {
+    drain = false,
+    workers,
+    port,
+    host,
+    ...options
+  }: RunOptions & { readonly topologyFile: string },
   interrupted: AbortSignal,
 ): Promise<void> {
   const { runWorker } = await import('../app/worker.js');
@@ -61,7 +67,7 @@ export const addRunCommand: AddCommand = (program) => {
   program
     .command('run')
     .description('run the pipelines, and serve the console')
-    .option('--drain', 'exit once all waiting input is processed', false)
+    .option('--drain', 'exit once all waiting input is processed')
     .option(
       '--workers <count>',
       'how many processes share the partitions, on Kafka',

@@ -39,6 +39,10 @@ test.each([
   expect(outcome.stderr).not.toMatch(/^ +at /m);
 });
 
+test('--version prints the version', async () => {
+  expect(await new Project().ok(['--version'])).toMatch(/^\d+\.\d+\.\d+\n$/);
+});
+
 describe('write', () => {
   test.each([
     ['a wrong type', '{"k":"x","a":1.5}', 'line 3, column a: "1.5" is not an int.'],

@@ -54,7 +54,7 @@ describe.skipIf(!browser)('the console in Chromium', { timeout: 180_000 }, () =>
     await tab.check('monitors');
 
     await tab.press('Flow', 'link');
-    await tab.sees('Nothing. Every pipeline is running.');
+    await tab.sees('Every pipeline is running.');
     await tab.reach(tab.page.getByRole('link', { name: /press_ready.*2 pending/ }));
     await tab.check('flow');
     await tab.page.keyboard.press('Enter');
@@ -127,6 +127,9 @@ describe.skipIf(!browser)('the console in Chromium', { timeout: 180_000 }, () =>
     ]);
     await chooser.setFiles(served.project.file('late_2026-03-04.csv', ordersCsv(4, 2)));
     await tab.sees('would be a second overwrite');
+    expect(await tab.page.locator('.notice').allInnerTexts()).not.toContainEqual(
+      expect.stringContaining('lakeweir ingest'),
+    );
     await tab.press('Run now');
     await tab.sees('1 file stayed in Land');
     await tab.check('land');
@@ -185,9 +188,10 @@ describe.skipIf(!browser)('the console in Chromium', { timeout: 180_000 }, () =>
     await served.ingest('a_2026-03-05.csv', ordersCsv(1000, 1_000_000));
     await tab.press('Data Populator', 'link');
     await tab.press('Check for new records');
-    await tab.press('Insert 1,000,000 records');
-    await tab.sees(/populate: [\d,]+ of 1,000,000 rows/);
-    await tab.sees('Inserted 1,000,000 records');
+    await tab.glimpses(/populate: [\d,]+ of 1,000,000 rows/, async () => {
+      await tab.press('Insert 1,000,000 records');
+      await tab.sees('Inserted 1,000,000 records');
+    });
     await tab.page.getByLabel('Or pick it, in UTC').fill('2026-03-04T08:05');
     await expect
       .poll(() => tab.page.getByLabel('Timestamp to clear from').inputValue())
@@ -282,5 +286,11 @@ describe.skipIf(!browser)('the console in Chromium', { timeout: 180_000 }, () =>
       await tab.page.getByRole('button', { name: 'Resubmit all that wait' }).isDisabled(),
     ).toBe(true);
     await tab.check('empty');
+
+    // A request that is never answered.
+    await tab.page.route('**/api/audit*', () => {});
+    await tab.press('Audit', 'link');
+    await tab.sees('Loading…');
+    await tab.check('loading');
   });
 });

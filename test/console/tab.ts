@@ -57,6 +57,15 @@ export class Tab {
     await this.page.getByText(text).filter({ visible: true }).first().waitFor();
   }
 
+  /** Runs the work, during which the text must show, for however short a time. */
+  async glimpses(text: RegExp, work: () => Promise<void>): Promise<void> {
+    await this.page.evaluate(`globalThis.glimpsed = false; new MutationObserver(() => {
+      glimpsed ||= ${text}.test(document.body.innerText);
+    }).observe(document.body, { subtree: true, childList: true, characterData: true })`);
+    await work();
+    expect(await this.page.evaluate('glimpsed'), `${text} showed`).toBe(true);
+  }
+
   /** The cells of a table's rows. */
   async rows(label: string): Promise<string[][]> {
     const rows = this.page.getByRole('region', { name: label, exact: true }).locator('tbody tr');

@@ -106,16 +106,20 @@ function Populator({ table: { name, source } }: { table: LocalTable }): JSX.Elem
     runs.reload();
     return `Found ${counted(found.newRecords, 'new record')}.`;
   };
-  const follow = (operation: string, body: object): Promise<RunReport> =>
+  const follow = (operation: string, body: object, total = 0): Promise<RunReport> =>
     operate<RunReport>(`${base}/${operation}`, body, (progress) =>
-      setOwn({ operation, progress }),
+      setOwn({ operation, progress: progress ?? { inserted: 0, total } }),
     ).finally(() => {
       setOwn(undefined);
       setStatus(undefined);
       runs.reload();
     });
   const insert = async (): Promise<string> => {
-    const { inserted, removed } = await follow('populate', { upTo: status!.upTo });
+    const { inserted, removed } = await follow(
+      'populate',
+      { upTo: status!.upTo },
+      status!.newRecords,
+    );
     return `Inserted ${counted(inserted, 'record')}, and removed ${whole(removed)}.`;
   };
   const clear = async ({ after, version }: ClearReport): Promise<string> => {

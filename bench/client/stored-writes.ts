@@ -21,8 +21,12 @@ export const PRESS = {
   monitors: { every: { table: 'press', watch: [] } },
 };
 
-/** Equal when the same keys and values are stored on the same partitions, in the same order. */
-export const digestOfWrites = (project: Project, expected: number): Promise<string> =>
+/** Equal when the same keys and values are stored on the same partitions, and by default in the same order. */
+export const digestOfWrites = (
+  project: Project,
+  expected: number,
+  { inAnyOrder = false } = {},
+): Promise<string> =>
   project.open(async (workspace) => {
     const topics = await workspace.topics();
     const topic = await topics.ensure('writes.press');
@@ -32,12 +36,14 @@ export const digestOfWrites = (project: Project, expected: number): Promise<stri
     let count = 0;
     for (const range of await wholeTopic(topics.log, topic)) {
       digest.update(`partition ${range.partition}`);
+      const unordered: Buffer[] = [];
       for await (const record of readRange(topics.log, topic, range)) {
-        const parts: Buffer[] = [];
+        const parts: Buffer[] = inAnyOrder ? unordered : [];
         for (; record.next(); count++)
           parts.push(record.key()!, record.value()!.subarray(frameBytes));
-        digest.update(Buffer.concat(parts));
+        if (!inAnyOrder) digest.update(Buffer.concat(parts));
       }
+      digest.update(Buffer.concat(unordered.sort(Buffer.compare)));
     }
     if (count !== expected) throw new Error(`${count} writes were stored, not ${expected}.`);
     return digest.digest('hex');

@@ -8,21 +8,27 @@ const kafka = new kafkajs.Kafka({
   brokers: brokers.split(','),
   logLevel: kafkajs.logLevel.NOTHING,
 });
-const producer = kafka.producer({
-  idempotent: true,
+const settings = { idempotent: true, createPartitioner: kafkajs.Partitioners.DefaultPartitioner };
+const plain = kafka.producer(settings);
+const transactional = kafka.producer({
+  ...settings,
   transactionalId: `${topic}-peer`,
-  createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
   // The broker refuses a transaction while it ends the last, and the default wait is then 300 ms.
   retry: { initialRetryTime: 2, retries: 20 },
 });
-await producer.connect();
+await Promise.all([plain.connect(), transactional.connect()]);
+
+async function store(messages) {
+  // One record needs no transaction.
+  if (messages.length === 1) return plain.send({ topic, messages });
+  const transaction = await transactional.transaction();
+  await transaction.send({ topic, messages });
+  await transaction.commit();
+}
 
 createServer(async (request, response) => {
   if (request.method !== 'POST') return response.end();
   const writes = await json(request);
-  const messages = writes.map((write) => ({ key: write.device, value: JSON.stringify(write) }));
-  const transaction = await producer.transaction();
-  await transaction.send({ topic, messages });
-  await transaction.commit();
+  await store(writes.map((write) => ({ key: write.device, value: JSON.stringify(write) })));
   response.end(JSON.stringify({ written: writes.length }));
 }).listen(port, '127.0.0.1');

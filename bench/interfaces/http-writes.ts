@@ -18,9 +18,9 @@ async function post(url: string, body: Buffer): Promise<void> {
   if (response.statusCode !== 200) throw new Error(`${url} answered ${answer}`);
 }
 
-/** One client posts JSON arrays, each when the last is durable. The first is not timed. */
+/** Each client posts JSON arrays, one when its last is durable. The very first is not timed. */
 const httpWrites =
-  (fullCount: number, batchSize: number): Case =>
+  (fullCount: number, batchSize: number, { clients = 1, rounds = 1 } = {}): Case =>
   async (options) => {
     const count = Math.ceil(fullCount * options.scale);
     const [first, ...bodies] = Array.from(batchesOf(batchSize + count, batchSize), (batch) =>
@@ -29,21 +29,27 @@ const httpWrites =
     const postAll: ServerWork<Usage> = async (server, pid) => {
       const url = `${server}/api/tables/press/writes`;
       await post(url, first!);
-      return measureSpan(pid, async () => {
-        for (const body of bodies) await post(url, body);
-      });
+      const waiting = bodies.values();
+      const client = async (): Promise<void> => {
+        for (const body of waiting) await post(url, body);
+      };
+      return measureSpan(pid, () => Promise.all(Array.from({ length: clients }, client)));
     };
-    const usage = await medianOfRounds(options.sides, 1, async (side) => {
+    const usage = await medianOfRounds(options.sides, rounds, async (side) => {
       const { project, brokers, topic } = await createPress(options);
       const used = await (side === 'lakeweir'
         ? project.serve(postAll)
         : withServer('The peer', (port) => [PEER, port, topic, brokers], postAll));
-      return { ...used, output: await digestOfWrites(project, batchSize + count) };
+      return {
+        ...used,
+        output: await digestOfWrites(project, batchSize + count, { inAnyOrder: clients > 1 }),
+      };
     });
     return { count, unit: 'writes', target: 1, peerName: 'node:http + kafkajs', ...usage };
   };
 
 export const httpCases: Record<string, Case> = {
-  'http-writes-small': httpWrites(5000, 10),
+  'http-writes-small': httpWrites(3000, 10, { rounds: 3 }),
+  'http-devices': httpWrites(20_000, 1, { clients: 50 }),
   'http-writes': httpWrites(1_000_000, 5000),
 };

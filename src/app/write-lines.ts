@@ -10,8 +10,11 @@ import { checkWriteSize } from '../events/write-marks.js';
 import type { WriteRow } from '../formats/delimited-writes.js';
 import { Outbox } from '../log/outbox.js';
 import { Spool } from '../log/spool.js';
+import { SharedCommits } from './shared-commits.js';
 
 const LINE_FEED = 0x0a;
+/** Larger batches are worth a commit of their own. */
+const MAX_SHARING_BYTES = 64 * 1024;
 
 export class BadLineError extends BadDataError {
   readonly line: number;
@@ -87,7 +90,10 @@ export class WriteLines {
   async publish(): Promise<number> {
     this.add(Buffer.of(LINE_FEED));
     this.#spool.add(this.#outbox.take());
-    await this.#topics.log.publish(this.#spool, this.#spool.sizeBytes);
+    const { log } = this.#topics;
+    const { sizeBytes } = this.#spool;
+    if (sizeBytes > MAX_SHARING_BYTES) await log.publish(this.#spool, sizeBytes);
+    else await SharedCommits.of(log).publish(this.#encoder.topic, this.#spool);
     return this.#writes;
   }
 

@@ -12,14 +12,14 @@ import type { Header, Outbox } from '../log/outbox.js';
 
 /** Puts a table's writes into an outbox, each on its key's home partition. */
 export class WriteEncoder {
-  readonly #topic: Topic;
+  readonly topic: Topic;
   readonly #encoder: RowEncoder;
   readonly #keyText: KeyText;
   readonly #rounding: KeyRounding;
   readonly #value = new ByteWriter();
 
   private constructor(table: TableShape, topic: Topic, encoder: RowEncoder) {
-    this.#topic = topic;
+    this.topic = topic;
     this.#encoder = encoder;
     this.#rounding = new KeyRounding(table);
     this.#keyText = new KeyText(table.columns, keyColumnsOf(table));
@@ -47,8 +47,8 @@ export class WriteEncoder {
     // The write keeps its own time, so that a replay can round it otherwise.
     this.#rounding.apply(write);
     const key = this.#keyText.of(write);
-    if (!outbox.lane(this.#topic, homeOf(key, this.#topic.partitions)).add(key, value, header)) {
-      throw new BadDataError(`the write is more than ${this.#topic.name} takes`);
+    if (!outbox.lane(this.topic, homeOf(key, this.topic.partitions)).add(key, value, header)) {
+      throw new BadDataError(`the write is more than ${this.topic.name} takes`);
     }
     return value.length + (key?.length ?? 0);
   }

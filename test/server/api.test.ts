@@ -85,6 +85,21 @@ test('takes batches of writes whole or not at all, and reports on them', async (
     );
 });
 
+test('batches that come at once are each written whole, once and in order, or refused alone', async () => {
+  const served = await Served.start(projectOf(PLANT));
+  const batches = Array.from({ length: 40 }, (_, batch) =>
+    [1, 2, batch % 4 === 0 ? 'bad' : 3].map((cycles) => ({ device: `d${batch}`, cycles })),
+  );
+  const replies = await Promise.all(
+    batches.map((batch) => served.post('/api/tables/press/writes', batch)),
+  );
+  const stored = await served.project.json('read', 'writes.press');
+  for (const [at, batch] of batches.entries()) {
+    const own = stored.filter(({ device }) => device === `d${at}`);
+    expect([replies[at]!.status, own]).toEqual(at % 4 === 0 ? [400, []] : [200, batch]);
+  }
+});
+
 test('answers have the shapes that the OpenAPI document gives', async () => {
   const served = await Served.start(projectOf(PLANT + ORDERS));
   await served.post(WRITES, { device: 'a', pressure: 1 });

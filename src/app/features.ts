@@ -1,6 +1,8 @@
+import type { DuckDb } from '../duckdb/duckdb.js';
 import { entityFeeds, longestChain } from '../topology/flows.js';
 import type { Topology } from '../topology/topology-schema.js';
 import type { Feature } from './feature.js';
+import { openLakeDatabase } from './lake-database.js';
 import type { Workspace } from './workspace.js';
 
 /**
@@ -30,5 +32,12 @@ export const featuresOf = async (topology: Topology): Promise<Feature[]> => [
 ];
 
 export async function validateTopology(workspace: Workspace): Promise<void> {
-  for (const feature of await featuresOf(workspace.topology)) await feature.validate?.(workspace);
+  let opening: Promise<DuckDb> | undefined;
+  const sharedDatabase = (): Promise<DuckDb> => (opening ??= openLakeDatabase(workspace));
+  try {
+    for (const feature of await featuresOf(workspace.topology))
+      await feature.validate?.(workspace, sharedDatabase);
+  } finally {
+    (await opening)?.close();
+  }
 }

@@ -6,7 +6,6 @@ import { LandPipeline } from '../land/land-pipeline.js';
 import { withLedger } from '../land/session.js';
 import type { Site } from '../land/site.js';
 import type { Feature } from './feature.js';
-import { openLakeDatabase } from './land-operations.js';
 import { fileSites } from './land-sites.js';
 
 async function statusOf(site: Site): Promise<object> {
@@ -32,15 +31,11 @@ async function statusOf(site: Site): Promise<object> {
 }
 
 export const landFeature: Feature = {
-  async validate(workspace) {
-    const database = await openLakeDatabase(workspace);
-    try {
-      for (const site of fileSites(workspace)) {
-        await createReader({ ...site, database });
-        await new Stage({ ...site, shape: site.entity, database }).view();
-      }
-    } finally {
-      database.close();
+  async validate(workspace, sharedDatabase) {
+    const database = await sharedDatabase();
+    for (const site of fileSites(workspace)) {
+      await createReader({ ...site, database });
+      await new Stage({ ...site, shape: site.entity, database }).view();
     }
   },
 

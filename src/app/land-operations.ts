@@ -1,6 +1,4 @@
-import { join } from 'node:path';
 import { messageOf } from '../diagnostics/errors.js';
-import { DuckDb } from '../duckdb/duckdb.js';
 import { type Exported, exportFiles } from '../land/export-files.js';
 import { type IngestOptions, ingestNow } from '../land/ingest.js';
 import type { Outcome } from '../land/ingest-pass.js';
@@ -9,6 +7,7 @@ import { queryLake } from '../land/lake-query.js';
 import { revertBatch } from '../land/revert.js';
 import { withLedger } from '../land/session.js';
 import type { Site } from '../land/site.js';
+import { openLakeDatabase } from './lake-database.js';
 import { fileSite, fileSites, sitesOf } from './land-sites.js';
 import type { Workspace } from './workspace.js';
 
@@ -73,10 +72,6 @@ export const exportEntity = (
   entity: string,
   folder: string,
 ): AsyncGenerator<Exported> => exportFiles(fileSite(workspace, entity), folder);
-
-/** A database for work on the lake that needs no entity's lock. The caller closes it. */
-export const openLakeDatabase = ({ topology, dataFolder }: Workspace): Promise<DuckDb> =>
-  DuckDb.open({ timezone: topology.timezone.name, spillFolder: join(dataFolder, 'tmp') });
 
 /** An entity in a bucket is downloaded to be queried, so those that the SQL doesn't name are left out. */
 function sitesToQuery(workspace: Workspace, sql: string): Site[] {

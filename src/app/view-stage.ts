@@ -6,7 +6,7 @@ import { allColumns } from '../lake/stage-shape.js';
 import type { TableView } from '../populate/view.js';
 import { type ViewDialect, type ViewQuery, ViewSql } from '../populate/view-query.js';
 import { lookUp } from '../topology/look-up.js';
-import { openLakeDatabase } from './land-operations.js';
+import { openLakeDatabase } from './lake-database.js';
 import { sitesOf } from './land-sites.js';
 import { textRecordOf } from './overview/text-record.js';
 import type { Workspace } from './workspace.js';

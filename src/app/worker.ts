@@ -3,7 +3,7 @@ import { lastValueFrom } from 'rxjs';
 import type { Pipeline } from '../log/run-job.js';
 import { allEnded, throughOutages, untilAborted } from '../time/waiting.js';
 import type { Feature } from './feature.js';
-import { flowOf } from './features.js';
+import { flowOf, validateTopology } from './features.js';
 import type { Workspace } from './workspace.js';
 
 export interface WorkerOptions {
@@ -19,12 +19,10 @@ export interface WorkerOptions {
 
 /** In the order in which they drain, so that a pipeline may come several times. */
 async function createPipelines(workspace: Workspace): Promise<Pipeline[]> {
+  await validateTopology(workspace);
   const flow = await flowOf(workspace.topology);
   const pipelines = new Map<Feature, Pipeline[]>();
-  for (const feature of new Set(flow)) {
-    await feature.validate?.(workspace);
-    pipelines.set(feature, await feature.pipelines(workspace));
-  }
+  for (const feature of new Set(flow)) pipelines.set(feature, await feature.pipelines(workspace));
   return flow.flatMap((feature) => pipelines.get(feature)!);
 }
 

@@ -122,6 +122,31 @@ function check<Value>(document: Document, kind: YamlKind<Value>): { value: Value
   }));
 }
 
+const QUOTE_IT = 'Put text that starts with a sign, such as * ! | or >, in quotes.';
+/** Where the yaml package goes on to quote the text, which may be a password. */
+const QUOTED_TEXT = /(?<=characters|tag|token|stream|document): .*/s;
+
+function syntaxFaults(document: Document, text: string, lineCounter: LineCounter): Fault[] {
+  // Text that starts with ! would be taken for a tag, and its value left empty.
+  const tags = document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED');
+  const faults = [...document.errors, ...tags].map(({ pos: [position], message }) => {
+    const line = text.split('\n')[lineCounter.linePos(position).line - 1] ?? '';
+    const advice = /^[^{[#]*[{[].*\$\{/.test(line)
+      ? ` Inside […] or {…}, put \${NAME} in quotes.`
+      : QUOTED_TEXT.test(message)
+        ? ` ${QUOTE_IT}`
+        : '';
+    return { position, message: `${message.replace(QUOTED_TEXT, '')}.${advice}` };
+  });
+  visit(document, {
+    Alias(_, node) {
+      if (node.resolve(document)) return;
+      faults.push({ position: node.range![0], message: `The alias has no anchor. ${QUOTE_IT}` });
+    },
+  });
+  return faults;
+}
+
 /** Throws one error that lists every fault with its line. `file` is only for messages. */
 export function parseYaml<Value>(
   text: string,
@@ -131,20 +156,15 @@ export function parseYaml<Value>(
   const lineCounter = new LineCounter();
   // Pretty errors quote the line, which may hold a secret.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
-  const syntaxFaults = document.errors.slice(0, 1).map(({ pos, message }) => ({
-    position: pos[0],
-    message: /^[^{[#]*[{[].*\$\{/.test(text.split('\n')[lineCounter.linePos(pos[0]).line - 1] ?? '')
-      ? `${message}. Inside […] or {…}, put \${NAME} in quotes.`
-      : `${message}.`,
-  }));
-  const early = syntaxFaults.length > 0 ? syntaxFaults : kind.prepare(document);
+  const unreadable = syntaxFaults(document, text, lineCounter).slice(0, 1);
+  const early = unreadable.length > 0 ? unreadable : kind.prepare(document);
   let result: { value: Value } | Fault[];
   try {
     result = early.length > 0 ? early : check(document, kind);
   } catch (error) {
-    // The yaml package reports a bad alias only when it builds the values.
+    // The yaml package counts aliases only when it builds the values.
     if (!(error instanceof ReferenceError)) throw error;
-    result = [{ position: 0, message: `${error.message}. Put text that starts with * in quotes.` }];
+    result = [{ position: 0, message: `${error.message}.` }];
   }
   if (!Array.isArray(result))
     return { ...result, lineOf: (path) => lineCounter.linePos(positionOf(document, path)).line };

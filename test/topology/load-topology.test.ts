@@ -89,3 +89,12 @@ test('names that JavaScript objects have are ordinary names', () => {
   const topology = parse(VALID.replaceAll('press', 'constructor').replace('ready', 'toString'));
   expect(topology.monitors.get('toString')!.table).toBe('constructor');
 });
+
+test.each(['*', '!', '!a!', '|', '>'])(
+  'a password that starts with %s is refused, and not shown',
+  (sign) => {
+    const sasl = `  sasl:\n    mechanism: plain\n    username: u\n    password: ${sign}Hunter2\n`;
+    const parseIt = () => parse(`name: plant\nkafka:\n  brokers: [localhost:9092]\n${sasl}`);
+    expect(parseIt).toThrow(/^plant.yaml line 7, (?!.*Hunter2).* in quotes\.$/s);
+  },
+);

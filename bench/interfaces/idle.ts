@@ -6,7 +6,8 @@ import { measureSpan, type Usage } from '../harness/usage.js';
 import type { Case } from './case.js';
 import { plantOf, wholeLine } from './plants.js';
 
-const SETTLE_SECONDS = 10;
+/** By then V8 has made its collections after start-up. */
+const SETTLE_SECONDS = 15;
 const IDLE_SECONDS = 20;
 const MAX_SHARE_OF_A_CORE = 0.01;
 const PEER = fileURLToPath(new URL('idle-peer.js', import.meta.url));

@@ -52,6 +52,7 @@ function nameInLand({ folder, entity }: Site, file: string): string {
  */
 export class LandProcessor implements Processor {
   readonly outbox: Outbox = new Outbox();
+  readonly restMs = Number.POSITIVE_INFINITY;
   readonly #options: LandProcessorOptions;
 
   constructor(options: LandProcessorOptions) {

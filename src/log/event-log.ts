@@ -98,9 +98,9 @@ export interface Task {
 export interface Reader {
   /**
    * Resolves a batch without records when none come in time. Records that were lost to retention
-   * come as one record with a `fault`.
+   * come as one record with a `fault`. The signal cuts the wait short.
    */
-  poll(waitMs: number): Promise<Batch>;
+  poll(waitMs: number, wake?: AbortSignal): Promise<Batch>;
   close(): void;
 }
 

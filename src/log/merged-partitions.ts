@@ -3,7 +3,7 @@ import { within } from '../time/waiting.js';
 import type { EventLog, Position, Reader } from './event-log.js';
 import { RecordCursor } from './record-cursor.js';
 
-const POLL_MS = 1000;
+const POLL_MS = 5000;
 /** The others wait for a partition that may have a backlog, so an empty one must say so soon. */
 const BACKLOG_POLL_MS = 25;
 
@@ -66,11 +66,11 @@ export class MergedPartitions {
   }
 
   /** Polls the partitions that have run out, and waits for one unless `earliest` has something. */
-  async refill(waitMs: number): Promise<void> {
+  async refill(waitMs: number, wake?: AbortSignal): Promise<void> {
     const polled = Promise.race(
       this.partitions.filter(({ current }) => !current).map((each) => each.poll()),
     );
-    await within(polled, this.earliest() ? 0 : waitMs, this.#clock);
+    await within(polled, this.earliest() ? 0 : waitMs, this.#clock, wake);
   }
 
   /** Undefined when there is no record, or while a partition with a backlog may hold an earlier one. */

@@ -8,7 +8,9 @@ import type { Batch } from './record-cursor.js';
 export interface Processor {
   /** Committed together with the offset after the last applied batch. */
   readonly outbox: Outbox;
-  /** Also gets batches without records, several times a second. A rejection drops the task. */
+  /** For how long only a record could give it work. Its reader must then heed a poll's signal. */
+  readonly restMs?: number;
+  /** Also gets batches without records, several times a second unless it rests. A rejection drops the task. */
   apply(batch: Batch): Promise<void>;
   /** What changed since the last call. */
   takeState?(): StateChange | undefined;
@@ -28,6 +30,9 @@ export interface TaskRun {
 }
 
 const IDLE_POLL_MS = 200;
+/** Waking is most of what an idle worker costs, so a task that has been quiet this often rests. */
+const QUIET_POLLS_BEFORE_REST = 10;
+const MAX_REST_MS = 5000;
 /** With no backlog a commit comes sooner than the interval, but not so often that brokers suffer. */
 const CAUGHT_UP_COMMIT_MS = 20;
 const MAX_STEP_BYTES = 16 * 2 ** 20;
@@ -37,13 +42,14 @@ class OverlappedCommits {
   readonly #run: TaskRun;
   #inFlight: Promise<void> = Promise.resolve();
   #failed = false;
+  #isCommitting = false;
   #lastStartMs = Number.NEGATIVE_INFINITY;
   /** Unset at first, so that even an idle task shows its progress. */
   #committedOffset: number | undefined;
   #offset: number;
   #caughtUp = true;
-  /** The last poll waited in vain, so the time for a commit has come whatever the clock says. */
-  #isQuiet = false;
+  /** After a poll that waited in vain, the time for a commit has come whatever the clock says. */
+  #quietPolls = 0;
 
   constructor(run: TaskRun) {
     this.#run = run;
@@ -55,15 +61,22 @@ class OverlappedCommits {
     if (this.#failed) return 0;
     const { processor, commitIntervalMs, clock } = this.#run;
     const waitingBytes = processor.outbox.sizeBytes;
-    if (waitingBytes === 0 && this.#offset === this.#committedOffset) return IDLE_POLL_MS;
-    if (waitingBytes >= MAX_STEP_BYTES || this.#isQuiet) return 0;
+    if (waitingBytes === 0 && this.#offset === this.#committedOffset) return this.#idleMs;
+    if (waitingBytes >= MAX_STEP_BYTES || this.#quietPolls > 0) return 0;
     const intervalMs = Math.min(commitIntervalMs, this.#caughtUp ? CAUGHT_UP_COMMIT_MS : Infinity);
     const remainingMs = intervalMs - Math.abs(clock.now() - this.#lastStartMs);
     return Math.max(0, Math.min(remainingMs, IDLE_POLL_MS));
   }
 
+  get #idleMs(): number {
+    // A commit that fails must be noticed soon.
+    if (this.#isCommitting || this.#quietPolls < QUIET_POLLS_BEFORE_REST) return IDLE_POLL_MS;
+    return Math.max(IDLE_POLL_MS, Math.min(this.#run.processor.restMs ?? 0, MAX_REST_MS));
+  }
+
   applied(batch: Batch): void {
-    this.#isQuiet = batch.caughtUp && batch.nextOffset === this.#offset;
+    const isQuiet = batch.caughtUp && batch.nextOffset === this.#offset;
+    this.#quietPolls = isQuiet ? this.#quietPolls + 1 : 0;
     this.#offset = batch.nextOffset;
     this.#caughtUp = batch.caughtUp;
   }
@@ -82,9 +95,15 @@ class OverlappedCommits {
       offset: this.#offset,
       positions: processor.positions?.(),
     });
-    this.#inFlight.catch(() => {
-      this.#failed = true;
-    });
+    this.#isCommitting = true;
+    this.#inFlight.then(
+      () => {
+        this.#isCommitting = false;
+      },
+      () => {
+        this.#failed = true;
+      },
+    );
   }
 
   async finish(): Promise<void> {
@@ -96,7 +115,7 @@ class OverlappedCommits {
 /** Polls, applies and commits. It polls again only when there is room, so two steps are the most in memory. */
 export function runTask(run: TaskRun): Observable<void> {
   const commits = new OverlappedCommits(run);
-  return defer(() => run.reader.poll(commits.patienceMs)).pipe(
+  return defer(() => run.reader.poll(commits.patienceMs, run.stop)).pipe(
     concatMap((batch) => run.processor.apply(batch).then(() => commits.applied(batch))),
     filter(() => commits.patienceMs === 0),
     concatMap(() => commits.start()),

@@ -79,6 +79,10 @@ export class LivePartition implements Processor, PartitionSink {
     return this.#partition.nextExpiryMs;
   }
 
+  get restMs(): number {
+    return this.nextExpiryMs - Math.max(this.#plan.clock.now(), this.#partition.logTimeMs);
+  }
+
   async apply(batch: Batch): Promise<void> {
     this.#snapshots.before(batch);
     await this.#partition.apply(new RecordCursor(batch));

@@ -30,6 +30,7 @@ export interface CommandSetting {
 /** Carries out the requests of one partition of `commands`, one at a time. */
 export class CommandProcessor implements Processor {
   readonly outbox = new Outbox();
+  readonly restMs = Number.POSITIVE_INFINITY;
   readonly #setting: CommandSetting;
   readonly #reader: EventReader<Command>;
 

@@ -9,6 +9,9 @@ import type { Site } from './site.js';
 import type { Due, Trigger } from './triggers/trigger.js';
 
 const POLL_MS = 250;
+/** After this many polls with nothing due, they come less often. */
+const POLLS_BEFORE_REST = 20;
+const RESTING_POLL_MS = 1000;
 const MAX_BACKOFF_MS = 5000;
 
 /** Keeps one table: runs its trigger, and publishes the events that a crash left behind. */
@@ -16,6 +19,7 @@ export class TableKeeper {
   readonly #site: Site;
   readonly #trigger: Trigger | undefined;
   #hasRecovered = false;
+  #vainPolls = 0;
   #due: Due | undefined;
   /** Why the last triggered run was refused. It isn't tried again until the next is due. */
   #failure: unknown;
@@ -32,7 +36,7 @@ export class TableKeeper {
     for (let waitMs = POLL_MS; !stop.aborted; await clock.sleep(waitMs, stop)) {
       try {
         await this.#step(stop);
-        waitMs = POLL_MS;
+        waitMs = this.#vainPolls++ < POLLS_BEFORE_REST ? POLL_MS : RESTING_POLL_MS;
       } catch (error) {
         if (!stop.aborted) logger.warn({ localTable: table.name }, `${messageOf(error)} Retrying.`);
         waitMs = Math.min(waitMs * 2, MAX_BACKOFF_MS);
@@ -61,6 +65,7 @@ export class TableKeeper {
 
   async #populate(due: Due, signal: AbortSignal): Promise<void> {
     const { logger, table } = this.#site;
+    this.#vainPolls = 0;
     const about = { localTable: table.name, requestId: due.id };
     try {
       const run = await populate(this.#site, { ...due, requestedBy: 'trigger' }, { signal });

@@ -12,21 +12,26 @@ export function untilAborted<T>(promise: Promise<T>, signal: AbortSignal): Promi
   });
 }
 
-/** The promise's value, or undefined after a time. The work behind it goes on. */
+/** The promise's value, or undefined after a time or on the signal. The work behind it goes on. */
 export async function within<T>(
   promise: Promise<T>,
   durationMs: number,
   clock: Clock,
+  signal?: AbortSignal,
 ): Promise<T | undefined> {
   const settled = new AbortController();
+  // A reason saves building an error, with its stack, for each poll.
+  const settle = (): void => settled.abort('settled');
+  if (signal?.aborted) settle();
+  signal?.addEventListener('abort', settle);
   try {
     return await Promise.race([
       promise,
       clock.sleep(durationMs, settled.signal).then(() => undefined),
     ]);
   } finally {
-    // A reason saves building an error, with its stack, for each poll.
-    settled.abort('settled');
+    signal?.removeEventListener('abort', settle);
+    settle();
   }
 }
 

@@ -152,6 +152,18 @@ describe.each<[string, OpenLogs, boolean]>([
     expect((await log.offsetsAt(topic, betweenMs + 1e9))[0]).toBeGreaterThan(start!);
   });
 
+  it("ends a reader's wait on a signal, and loses no record by it", async () => {
+    const [log] = await open();
+    const topic = await newTopic(log);
+    const reader = log.openReader(topic.name, 0, 0);
+    onTestFinished(() => reader.close());
+    await reader.poll(1000);
+    expect(await reader.poll(3_600_000, AbortSignal.timeout(50))).toMatchObject({ segments: [] });
+    await log.publish(parcelsOf(topic, ['late']));
+    const record = new RecordCursor(await reader.poll(20_000));
+    expect(record.next() && String(record.value())).toBe('late');
+  });
+
   it("wakes a waiting reader for another process's record, stamped with the log's time", async () => {
     const [log, other] = await open();
     const topic = await newTopic(log);

@@ -1,8 +1,12 @@
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
+import { lastValueFrom } from 'rxjs';
 import { expect, onTestFinished, test } from 'vitest';
 import { EmbeddedLog } from '../../src/log/embedded/embedded-log.js';
 import type { Job, Topic } from '../../src/log/event-log.js';
+import { Outbox } from '../../src/log/outbox.js';
+import type { Batch } from '../../src/log/record-cursor.js';
+import { runTask } from '../../src/log/run-task.js';
 import { systemClock } from '../../src/time/clock.js';
 import { scratchFolder } from '../support/project.js';
 import { parcelsOf, valuesIn, valuesOf } from './records.js';
@@ -68,6 +72,42 @@ test('output waits for a job of the worker that reads it, but not for one that h
   for (const name of ['monitor', 'stager']) start({ name, partitions: 1 });
   await commit('monitor');
   expect(await left()).toEqual([['older'], []]);
+});
+
+test("a task at rest wakes for another process's record, and to stop", async () => {
+  // Short sleeps pass at once, and a rest never ends by itself.
+  let rests = 0;
+  const sleep = async (durationMs: number, signal?: AbortSignal): Promise<void> => {
+    if (durationMs < 1000) return systemClock.sleep(1, signal);
+    rests++;
+    await systemClock.sleep(HOUR_MS, signal);
+    rests--;
+  };
+  const clock = { ...systemClock, sleep };
+  const folder = scratchFolder();
+  const log = await EmbeddedLog.open(folder, clock);
+  const other = await EmbeddedLog.open(folder, systemClock);
+  onTestFinished(() => log.close().then(() => other.close()));
+  const topic = await log.ensureTopic({ name: 'in', partitions: 1, retentionMs: 1, input: true });
+  const { task } = await log.claim({ name: 'job', partitions: 1, input: 'in' }, 0);
+  const seen: unknown[] = [];
+  const apply = async (batch: Batch): Promise<void> => void seen.push(...valuesIn(batch));
+  const stop = new AbortController();
+  const ended = lastValueFrom(
+    runTask({
+      ...{ task, clock, offset: 0, commitIntervalMs: 0, stop: stop.signal },
+      reader: log.openReader('in', 0, 0),
+      processor: { outbox: new Outbox(), restMs: Infinity, apply },
+    }),
+  );
+
+  // Both the task and the log's watch rest.
+  await expect.poll(() => rests).toBe(2);
+  await other.publish(parcelsOf(topic, ['news']));
+  await expect.poll(() => seen).toEqual(['news']);
+  await expect.poll(() => rests).toBe(2);
+  stop.abort();
+  await ended;
 });
 
 test('refuses a file from a newer version', async () => {

@@ -84,11 +84,15 @@ export class StreamStager implements Reader, Processor {
     return this.#offsets.reduce((sum, offset) => sum + offset, 0);
   }
 
-  async poll(waitMs: number): Promise<Batch> {
+  get restMs(): number {
+    return this.#gatheringSinceMs === undefined ? Number.POSITIVE_INFINITY : 0;
+  }
+
+  async poll(waitMs: number, wake?: AbortSignal): Promise<Batch> {
     const { merged, writer } = this.#parts;
     const { offset } = this;
     await writer.sweepIfDue();
-    await merged.refill(this.#isDue() ? 0 : waitMs);
+    await merged.refill(this.#isDue() ? 0 : waitMs, wake);
     await this.#gather();
     if (this.#rows.count === 0 || this.#isDue()) await this.#release();
     return { segments: [], offset, nextOffset: this.offset, caughtUp: merged.caughtUp };

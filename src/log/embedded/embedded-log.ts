@@ -24,12 +24,11 @@ import {
 } from '../event-log.js';
 import { tryLock } from '../process-lock.js';
 import { type Batch, emptyBatch } from '../record-cursor.js';
+import { AppendWatch } from './append-watch.js';
 import { LogFile } from './log-file.js';
 import { Segments } from './segments.js';
 import { Transplant } from './transplant.js';
 
-/** How often waiting readers look for other processes' appends. */
-const WATCH_MS = 25;
 const TRIM_INTERVAL_MS = 60_000;
 const STATE_PAGE_BYTES = 4 * 2 ** 20;
 
@@ -39,9 +38,9 @@ export class EmbeddedLog implements EventLog {
   readonly #file: LogFile;
   readonly #segments: Segments;
   readonly #clock: Clock;
+  readonly #watch: AppendWatch;
   /** Only a worker knows which jobs still read, so only a process that has joined one trims. */
   readonly #joinedJobs = new Set<string>();
-  #nextLook: Promise<number> | undefined;
   #ownAppends = 0;
   #trimmedMs = Number.NEGATIVE_INFINITY;
 
@@ -50,6 +49,7 @@ export class EmbeddedLog implements EventLog {
     this.#file = file;
     this.#segments = new Segments(file);
     this.#clock = clock;
+    this.#watch = new AppendWatch(folder, clock, () => this.#version());
   }
 
   static async open(folder: string, clock: Clock): Promise<EmbeddedLog> {
@@ -114,19 +114,20 @@ export class EmbeddedLog implements EventLog {
   openReader(topic: string, partition: number, start: number): Reader {
     let offset = start;
     let emptyAtVersion: number | undefined;
-    const poll = async (waitMs: number): Promise<Batch> => {
-      // Counted in looks, since the clock of a topology test stands still.
-      let looksLeft = Math.ceil(waitMs / WATCH_MS);
+    const poll = async (waitMs: number, wake?: AbortSignal): Promise<Batch> => {
       // SQLite answers at once, so a backlog would otherwise starve timers and signals.
       await nextTurn();
-      for (let version = await this.#version(); ; version = await this.#look()) {
+      const startMs = this.#clock.now();
+      for (;;) {
+        const version = await this.#version();
         if (version !== emptyAtVersion) {
           const batch = await this.#file.read(() => this.#segments.read(topic, partition, offset));
           offset = batch.nextOffset;
           if (batch.segments.length > 0) return batch;
           emptyAtVersion = version;
         }
-        if (looksLeft-- <= 0) return emptyBatch(offset, true);
+        const leftMs = waitMs - Math.abs(this.#clock.now() - startMs);
+        if (!(await this.#watch.changeFrom(version, leftMs, wake))) return emptyBatch(offset, true);
       }
     };
     return { poll, close: () => {} };
@@ -192,11 +193,13 @@ export class EmbeddedLog implements EventLog {
 
   async close(): Promise<void> {
     this.#file.close();
+    this.#watch.close();
   }
 
   #append(parcels: Iterable<Parcel>): void {
     this.#segments.append(parcels, this.#clock.now());
     this.#ownAppends++;
+    this.#watch.stir();
   }
 
   #commit(job: Job, partition: number, epoch: number, step: Step): void {
@@ -245,14 +248,5 @@ export class EmbeddedLog implements EventLog {
     return this.#file.read(
       () => this.#file.sql<number>('PRAGMA data_version').pluck().get()! + this.#ownAppends,
     );
-  }
-
-  /** The version a moment from now. All waiting readers share one timer. */
-  #look(): Promise<number> {
-    this.#nextLook ??= this.#clock.sleep(WATCH_MS).then(() => {
-      this.#nextLook = undefined;
-      return this.#version();
-    });
-    return this.#nextLook;
   }
 }

@@ -38,6 +38,8 @@ export class LogFile {
   readonly #path: string;
   readonly #database: Database.Database;
   readonly #clock: Clock;
+  /** Made once, since making one takes longer than a short read. */
+  readonly #transaction: Database.Transaction<(work: () => unknown) => unknown>;
   readonly #statements = new Map<string, Database.Statement>();
 
   private constructor(path: string, clock: Clock) {
@@ -45,6 +47,7 @@ export class LogFile {
     this.#clock = clock;
     // SQLite's own waiting would block the event loop.
     this.#database = new Database(path, { timeout: 0 });
+    this.#transaction = this.#database.transaction((work) => work());
   }
 
   static async open(folder: string, clock: Clock): Promise<LogFile> {
@@ -79,12 +82,12 @@ export class LogFile {
 
   /** Runs the work on one snapshot. */
   read<T>(work: () => T): Promise<T> {
-    return this.#whenFree(() => this.#database.transaction(work).deferred());
+    return this.#whenFree(() => this.#transaction.deferred(work) as T);
   }
 
   /** Runs the work in one durable transaction, once other writers let it. */
   write<T>(work: () => T): Promise<T> {
-    return this.#whenFree(() => this.#database.transaction(work).immediate());
+    return this.#whenFree(() => this.#transaction.immediate(work) as T);
   }
 
   close(): void {

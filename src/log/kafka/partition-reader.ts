@@ -32,8 +32,8 @@ export class PartitionReader implements Reader {
     this.#ahead = this.#fetchAhead(offset, 0);
   }
 
-  async poll(waitMs: number): Promise<Batch> {
-    const batch = await within(this.#ahead, waitMs, this.#options.clock);
+  async poll(waitMs: number, wake?: AbortSignal): Promise<Batch> {
+    const batch = await within(this.#ahead, waitMs, this.#options.clock, wake);
     if (!batch) return emptyBatch(this.#offset, this.#caughtUp);
     this.#offset = batch.nextOffset;
     this.#caughtUp = batch.caughtUp;

@@ -1,4 +1,4 @@
-import { closest } from 'fastest-levenshtein';
+import { closest, distance } from 'fastest-levenshtein';
 
 const MAX_QUOTED_LENGTH = 60;
 
@@ -6,9 +6,21 @@ const MAX_QUOTED_LENGTH = 60;
 export const quoted = (text: string): string =>
   JSON.stringify(text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text);
 
+const MAX_SLIPS = 2;
+
+/** A word cut short is many edits away from the name that was meant. */
+function nearestName(wrong: string, valid: readonly string[]): string {
+  const nearest = closest(wrong, valid);
+  const longer = valid.filter((name) => name.toLowerCase().includes(wrong.toLowerCase()));
+  const isSlip = distance(wrong, nearest) <= MAX_SLIPS;
+  return isSlip || longer.length === 0 ? nearest : closest(wrong, longer);
+}
+
 /** A sentence, with a space before it, that offers the valid name nearest to a wrong one. */
 export const didYouMean = (wrong: string, valid: readonly string[]): string =>
-  valid.length === 0 ? '' : ` Did you mean ${closest(wrong.slice(0, MAX_QUOTED_LENGTH), valid)}?`;
+  valid.length === 0
+    ? ''
+    : ` Did you mean ${nearestName(wrong.slice(0, MAX_QUOTED_LENGTH), valid)}?`;
 
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
   `${count.toLocaleString('en-US')} ${count === 1 ? noun : plural}`;

@@ -22,9 +22,11 @@ const MB_PER_THREAD = 128;
 export class DuckDb {
   /** For what the methods don't cover, such as appenders and column types. */
   readonly connection: DuckDBConnection;
+  readonly threads: number;
   readonly #instance: DuckDBInstance;
 
-  private constructor(instance: DuckDBInstance, connection: DuckDBConnection) {
+  private constructor(instance: DuckDBInstance, connection: DuckDBConnection, threads: number) {
+    this.threads = threads;
     this.#instance = instance;
     this.connection = connection;
   }
@@ -47,7 +49,7 @@ export class DuckDb {
       // A cached file could outlive a replacement of the same name.
       enable_external_file_cache: 'false',
     });
-    const database = new DuckDb(instance, await instance.connect());
+    const database = new DuckDb(instance, await instance.connect(), threads);
     // The machine's locale would otherwise choose the calendar.
     await database.run(
       `SET GLOBAL TimeZone = ${sqlString(timezone)}; SET GLOBAL Calendar = 'gregorian'`,
@@ -79,6 +81,20 @@ export class DuckDb {
   /** The names and DuckDB types of a query's columns, without running it. */
   describe(select: string): Promise<{ name: string; type: string }[]> {
     return this.rows(`SELECT column_name AS name, column_type AS type FROM (DESCRIBE ${select})`);
+  }
+
+  /** Leaves some of the cores to other work meanwhile. One thread always stays. */
+  async sparing<Result>(cores: number, work: () => Promise<Result>): Promise<Result> {
+    const threads = Math.min(this.threads, Math.max(availableParallelism() - cores, 1));
+    await this.run(`SET threads = ${threads}`);
+    return work().finally(() => this.run(`SET threads = ${this.threads}`));
+  }
+
+  /** Runs work on a connection of its own, whose statements may overlap those of others. */
+  async aside<Result>(work: (database: Pick<DuckDb, 'rows'>) => Promise<Result>): Promise<Result> {
+    const connection = await this.#instance.connect();
+    const database = new DuckDb(this.#instance, connection, this.threads);
+    return work(database).finally(() => connection.closeSync());
   }
 
   close(): void {

@@ -18,6 +18,8 @@ export interface NewRows {
   readonly stamp?: string;
   /** They are known to come in the order of their key. */
   readonly inKeyOrder?: boolean;
+  /** The SELECT neither joins nor sorts, so one thread keeps ahead of a database. */
+  readonly isScan?: boolean;
   /** There are no more than this. */
   readonly atMost: number;
 }

@@ -21,7 +21,8 @@ function fieldSql(value: string, type: ColumnType): string {
         (sql, [from, to]) => `replace(${sql}, ${from}, '${to}')`,
         value,
       );
-      return `CASE WHEN regexp_matches(${value}, '[\\\\\\t\\n\\r]') THEN ${escaped} ELSE ${value} END`;
+      const needsEscapes = ESCAPES.map(([from]) => `contains(${value}, ${from})`).join(' OR ');
+      return `CASE WHEN ${needsEscapes} THEN ${escaped} ELSE ${value} END`;
     }
     case 'boolean':
       return `${value}::TINYINT`;

@@ -30,6 +30,16 @@ async function keyRises({ table, duckDb }: PopulatePlanning, select: string): Pr
   return (await duckDb.rows(falls)).length === 0;
 }
 
+/** Hashes are counted several times faster than keys. Two that collide only cost the shortcut. */
+async function keysDiffer({ table, duckDb }: PopulatePlanning, select: string): Promise<boolean> {
+  if (table.key.length === 0) return true;
+  const key = keyColumnsOf(table).map(({ from }) => sqlName(from));
+  const [row] = await duckDb.rows(
+    `SELECT count(DISTINCT hash(${key})) = count(*) AS differ FROM (${select})`,
+  );
+  return row!.differ === true;
+}
+
 async function plan(planning: PopulatePlanning): Promise<Change> {
   const { table, duckDb, top, insertedAtMs } = planning;
   const { stageId, seq: newestSeq } = planning.view.cursor;
@@ -62,7 +72,7 @@ async function plan(planning: PopulatePlanning): Promise<Change> {
       : ((await lowestSeq(duckDb, sql)) ?? upTo + 1) - 1;
     return {
       removal: undoneAfterSeq === undefined ? undefined : { column: '_seq', value: `${fromSeq}` },
-      rows: newRows(sql, false, upTo - Math.max(priorSeq, fromSeq)),
+      rows: { ...newRows(sql, false, upTo - Math.max(priorSeq, fromSeq)), isScan: true },
       top: { ...layer, fromSeq, replaced: false },
     };
   }
@@ -74,10 +84,11 @@ async function plan(planning: PopulatePlanning): Promise<Change> {
     return { rows: newRows(sql, table.key.length > 0, upTo - priorSeq), top: newTop };
   }
   const held = await view.heldRows();
-  // Keys that rise can't repeat, which saves the search for each one's latest row.
+  // Where no key repeats, there is no need to search for each one's latest row.
   const inKeyOrder = await keyRises(planning, held.sql);
-  const { sql } = inKeyOrder ? held : await view.currentRows();
-  const rows = { ...newRows(sql, false, await held.count()), inKeyOrder };
+  const isScan = inKeyOrder || (await keysDiffer(planning, held.sql));
+  const { sql } = isScan ? held : await view.currentRows();
+  const rows = { ...newRows(sql, false, await held.count()), inKeyOrder, isScan };
   return { removal: 'all', rows, top: newTop };
 }
 

@@ -97,7 +97,8 @@ export class TableWriter {
   /** Out of order, each row would go to another page of a clustered table. */
   #ordered(rows: NewRows): NewRows {
     if (!this.#isClustered || rows.inKeyOrder) return rows;
-    return { ...rows, select: `FROM (${rows.select}) ORDER BY ${this.#table.key.map(sqlName)}` };
+    const select = `FROM (${rows.select}) ORDER BY ${this.#table.key.map(sqlName)}`;
+    return { ...rows, select, isScan: false };
   }
 
   #definition({ name, type }: Column): string {
@@ -149,8 +150,8 @@ export class TableWriter {
 
   async #load(table: string, columns: readonly Column[], rows: NewRows): Promise<number> {
     const { duckDb, exportPath: path, progress, signal } = this.#writing;
-    const { holdsNul, takesStamp } = this.#target.dialect;
-    const stamp = takesStamp ? rows.stamp : undefined;
+    const { holdsNul } = this.#target.dialect;
+    const stamp = this.#target.takesStamp(table) ? rows.stamp : undefined;
     const fields = stamp === undefined ? columns : columns.slice(0, -1);
     const refuseNul = (): Promise<never> => this.#refuseNul(rows);
     progress.total = rows.atMost;
@@ -174,7 +175,10 @@ export class TableWriter {
       }
       if (hasNul) await refuseNul();
     }
-    const loaded = await this.#target.load({ table, columns, lines: lines(), stamp });
+    const load = (): Promise<number> =>
+      this.#target.load({ table, columns, lines: lines(), stamp });
+    // The database loads on one core, which the export must not take from it.
+    const loaded = await (rows.isScan ? duckDb.sparing(1, load) : load());
     if (loaded === progress.total) return loaded;
     throw new LakeweirError(
       `Local table ${this.#table.name}: ${this.#target.place} took ${loaded} of ${progress.total} ` +

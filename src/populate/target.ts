@@ -11,7 +11,7 @@ export interface Load {
   readonly columns: readonly Column[];
   /** Whole lines in the form of `exportedLines`. Each buffer is the target's to keep. */
   readonly lines: AsyncIterable<Buffer>;
-  /** If the dialect `takesStamp`: the last column's value in every row. The lines then lack it. */
+  /** If the target `takesStamp`: the last column's value in every row. The lines then lack it. */
   readonly stamp?: string | undefined;
 }
 
@@ -27,7 +27,6 @@ export interface Dialect {
   readonly rowId: string;
   /** Whether text may hold the character NUL. */
   readonly holdsNul: boolean;
-  readonly takesStamp: boolean;
   /** Whether rows can be stored in this key's order, so that it needs no index of its own. */
   clustersBy(key: readonly Column[]): boolean;
 }
@@ -58,6 +57,8 @@ export interface Target {
   indexKey(table: string, key: readonly string[], mark: string): Promise<void>;
   /** Deletes every row, and resolves how many. Call `indexKey` after the next load. */
   empty(table: string, mark: string): Promise<number>;
+  /** Whether a load into this table can be given one last value for all its rows. */
+  takesStamp(table: string): boolean;
   /** Appends by the database's fastest exact path, and resolves the number of rows. */
   load(load: Load): Promise<number>;
   /** Rolls back what is not committed. Never rejects. */

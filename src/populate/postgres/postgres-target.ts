@@ -2,7 +2,7 @@ import pg from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
 import { formsOf } from '../../columns/type-forms.js';
 import { codeOf, LakeweirError, messageOf, OutageError } from '../../diagnostics/errors.js';
-import { sqlName } from '../../duckdb/sql-text.js';
+import { sqlName, sqlString } from '../../duckdb/sql-text.js';
 import type { Dialect, Load, Parameter, Target, TextRow } from '../target.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -22,7 +22,6 @@ const DIALECT: Dialect = {
   contains: (textSql, partSql) => `strpos(${textSql}, ${partSql}) > 0`,
   rowId: 'ctid',
   holdsNul: false,
-  takesStamp: false,
   clustersBy: () => false,
 };
 
@@ -123,7 +122,25 @@ export class PostgresTarget implements Target {
     return this.run(`DELETE FROM ${sqlName(table)}`);
   }
 
-  async load({ table, columns, lines }: Load): Promise<number> {
+  /** The stamp is the column's default for a while, and setting that would lock readers out. */
+  takesStamp(table: string): boolean {
+    return this.#created === table;
+  }
+
+  async load({ stamp, ...load }: Load): Promise<number> {
+    if (stamp === undefined) return this.#copy(load);
+    const alter = `ALTER TABLE ${sqlName(load.table)} ALTER ${sqlName(load.columns.at(-1)!.name)}`;
+    await this.run(`${alter} SET DEFAULT ${sqlString(stamp)}`);
+    const rows = await this.#copy({ ...load, columns: load.columns.slice(0, -1) });
+    await this.run(`${alter} DROP DEFAULT`);
+    return rows;
+  }
+
+  async close(): Promise<void> {
+    await this.#client.end().catch(() => {});
+  }
+
+  async #copy({ table, columns, lines }: Load): Promise<number> {
     const names = columns.map(({ name }) => sqlName(name));
     const options = this.#created === table ? '(FREEZE)' : '';
     const copy = this.#client.query(
@@ -148,10 +165,6 @@ export class PostgresTarget implements Target {
     for await (const chunk of lines) await send((done) => copy.write(chunk, done));
     await send((done) => copy.end(done));
     return copy.rowCount;
-  }
-
-  async close(): Promise<void> {
-    await this.#client.end().catch(() => {});
   }
 
   #query(text: string, parameters: readonly Parameter[] = []): Promise<pg.QueryArrayResult> {

@@ -23,7 +23,6 @@ const DIALECT: Dialect = {
   contains: (textSql, partSql) => `instr(${textSql}, ${partSql}) > 0`,
   rowId: '_rowid_',
   holdsNul: true,
-  takesStamp: true,
   clustersBy: (key) => key.length === 1 && ['int', 'long'].includes(key[0]!.type.kind),
 };
 
@@ -101,6 +100,10 @@ export class SqliteTarget implements Target {
     const removed = await this.run(`DELETE FROM ${sqlName(table)}`);
     await this.run(`DROP INDEX IF EXISTS ${indexName(mark)}`);
     return removed;
+  }
+
+  takesStamp(): boolean {
+    return true;
   }
 
   async load({ lines, ...load }: Load): Promise<number> {

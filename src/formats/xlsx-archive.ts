@@ -1,3 +1,5 @@
+import { pipeline } from 'node:stream';
+import { createInflateRaw } from 'node:zlib';
 import { crc32 } from '@node-rs/crc32';
 import { SaxesParser } from 'saxes';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
@@ -10,7 +12,17 @@ export interface XmlHandlers {
   open?(name: string, attributes: Readonly<Record<string, string>>): void;
   text?(text: string): void;
   close?(name: string): void;
+  /** Reads the siblings that follow an element without the parser, which is several times faster. */
+  readonly shortcut?: {
+    readonly after: string;
+    /** Takes the one at `start` and returns its end, or else takes nothing and returns `start`. */
+    take(text: string, start: number): number;
+  };
 }
+
+/** Text in an element that means what it says. */
+export const PLAIN_TEXT = '[^<>&\\0-\\x1f\\ufffe\\uffff]*';
+const CHUNK_BYTES = 64 * 1024;
 
 const withoutPrefix = (name: string): string => name.slice(name.indexOf(':') + 1);
 
@@ -37,7 +49,7 @@ export class XlsxArchive {
       let unpackedBytes = 0;
       for await (const entry of zip.eachEntry()) {
         entries.set(entry.fileName.toLowerCase(), entry);
-        // The library holds each entry to the size that it states.
+        // Each entry is held to the size that it states.
         unpackedBytes += entry.uncompressedSize;
       }
       checkExpansion(content.size, unpackedBytes);
@@ -53,15 +65,22 @@ export class XlsxArchive {
     return this.#entries.get(part.toLowerCase())?.uncompressedSize;
   }
 
-  async *text(part: string): AsyncGenerator<string> {
+  async *bytes(part: string): AsyncGenerator<Buffer> {
     try {
       const entry = this.#entries.get(part.toLowerCase());
-      if (!entry) throw new Error(`a part is missing`);
-      const decoder = new TextDecoder('utf-8', { fatal: true });
-      let checksum = 0;
-      for await (const chunk of await this.#zip.openReadStreamPromise(entry)) {
+      if (!entry?.canDecodeFileData()) throw new Error('a part is missing or locked');
+      // The library would unpack in chunks so small that waiting for them takes longer than the work.
+      const stored = await this.#zip.openReadStreamPromise(entry, { decodeFileData: false });
+      const chunks =
+        entry.compressionMethod === 0
+          ? stored
+          : pipeline(stored, createInflateRaw({ chunkSize: CHUNK_BYTES }), () => {});
+      let [checksum, size] = [0, 0];
+      for await (const chunk of chunks) {
         checksum = crc32(chunk, checksum);
-        yield decoder.decode(chunk, { stream: true });
+        size += chunk.length;
+        if (size > entry.uncompressedSize) throw new Error('a part is larger than it states');
+        yield chunk;
       }
       if (checksum !== entry.crc32) throw new Error('wrong checksum');
     } catch (error) {
@@ -72,19 +91,43 @@ export class XlsxArchive {
   /** Yields whenever the handlers have had another piece of the part. */
   async *parsing(part: string, handlers: XmlHandlers): AsyncGenerator<void> {
     const parser = new SaxesParser({ position: false, xmlns: false });
+    const decoder = new TextDecoder('utf-8', { fatal: true });
     let sinceTag = 0;
+    let closings = 0;
     parser.on('opentag', ({ name, attributes }) => {
       sinceTag = 0;
       handlers.open?.(withoutPrefix(name), attributes);
     });
     parser.on('text', (text) => handlers.text?.(text));
     parser.on('cdata', (text) => handlers.text?.(text));
-    parser.on('closetag', ({ name }) => handlers.close?.(withoutPrefix(name)));
+    parser.on('closetag', ({ name }) => {
+      closings++;
+      handlers.close?.(withoutPrefix(name));
+    });
+    const write = (text: string): void => {
+      sinceTag += text.length;
+      if (sinceTag > MAX_ROW_LENGTH) throw new Error('a cell is too long');
+      parser.write(text);
+    };
+    const { shortcut } = handlers;
+    const endTag = `</${shortcut?.after}>`;
     try {
-      for await (const piece of this.text(part)) {
-        sinceTag += piece.length;
-        if (sinceTag > MAX_ROW_LENGTH) throw new Error('a cell is too long');
-        parser.write(piece);
+      for await (const chunk of this.bytes(part)) {
+        const piece = decoder.decode(chunk, { stream: true });
+        let at = 0;
+        while (shortcut) {
+          const found = piece.indexOf(endTag, at);
+          if (found < 0) break;
+          write(piece.slice(at, found));
+          const before = closings;
+          write(endTag);
+          at = found + endTag.length;
+          // In a comment, the tag closes nothing.
+          for (let start = -1; closings > before && at > start; at = shortcut.take(piece, start)) {
+            start = at;
+          }
+        }
+        write(piece.slice(at));
         yield;
       }
       parser.close();

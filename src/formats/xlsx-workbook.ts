@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { DAY_MS } from '../time/duration.js';
 import { type Cell, UnreadableError } from './table.js';
 import { serialIso } from './time-spelling.js';
-import type { XlsxArchive } from './xlsx-archive.js';
+import { PLAIN_TEXT, type XlsxArchive } from './xlsx-archive.js';
 
 export interface Sheet {
   readonly name: string;
@@ -14,6 +14,7 @@ export interface Sheet {
 type Look = 'date' | 'clock' | { readonly zeros: number } | undefined;
 
 export const MAX_STRINGS_MB = 256;
+const PLAIN_STRING = new RegExp(`<si><t(?: xml:space="preserve")?>(${PLAIN_TEXT})</t></si>`, 'y');
 /** Excel computes in binary and shows this many digits. */
 const SHOWN_DIGITS = 15;
 
@@ -168,6 +169,15 @@ export class Workbook {
       open: (name) => rich.enter(name, true),
       text: (text) => rich.add(text),
       close: (name) => (name === 'si' ? this.strings.push(rich.take()) : rich.enter(name, false)),
+      shortcut: {
+        after: 'si',
+        take: (text, start) => {
+          PLAIN_STRING.lastIndex = start;
+          const found = PLAIN_STRING.exec(text);
+          if (found) this.strings.push(unescaped(found[1]!));
+          return found ? PLAIN_STRING.lastIndex : start;
+        },
+      },
     });
   }
 }

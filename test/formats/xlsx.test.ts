@@ -8,7 +8,7 @@ const STYLES = `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/>
   <numFmt numFmtId="165" formatCode="[Red]0.00&quot; days&quot;"/></numFmts>
   <cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="165"/><xf numFmtId="21"/></cellXfs></styleSheet>`;
 const STRINGS =
-  '<sst><si><r><t>a_x000D_</t></r><r><t>&amp;b</t></r><rPh><t>guide</t></rPh></si></sst>';
+  '<sst><si><r><t>a_x000D_</t></r><r><t>&amp;b</t></r><rPh><t>guide</t></rPh></si><si><t>Zoë _x0041_</t></si></sst>';
 
 const text = (value: string): string => `<c t="inlineStr"><is><t>${value}</t></is></c>`;
 const number = (value: string, style = 0): string => `<c s="${style}"><v>${value}</v></c>`;
@@ -67,6 +67,25 @@ test.each([
   [number('46085', 1), 'int', /not an int/],
 ])('refuses %s as %s', async (cell, type, message) => {
   await expect(oneCell(cell, type)).rejects.toThrow(message);
+});
+
+test('rows as spreadsheets write them are read like any others', async () => {
+  const rows = [
+    '<c r="A1" t="inlineStr"><is><t>a</t></is></c><c r="B1" t="inlineStr"><is><t>b</t></is></c>',
+    '<c r="A2" t="s"><v>1</v></c><c r="B2" s="1"><v>46085</v></c>',
+    '<c r="A3" s="2"><f t="shared" si="0"/><v>420</v></c><c r="B3" s="1"/>',
+    '<c r="A4" t="inlineStr"><is><t>x &amp; y</t></is></c>',
+    '<c r="B5" t="inlineStr"><is><t>2026_x002D_03-05</t></is></c>',
+  ].map((cells, at) => `<row r="${at + 1}" spans="1:2">${cells}</row>`);
+  const comment = '<!-- </row><row r="9"><c r="A9"><v>9</v></c></row> -->';
+  const one = `<worksheet><sheetData>${rows.join('')}${comment}<row>${number('7')}</row></sheetData></worksheet>`;
+  expect((await read({ columns: { a: 'string', b: 'date' } }, workbook({ one }))).rows).toEqual([
+    ['Zoë A', '2026-03-04'],
+    ['00420', null],
+    ['x & y', null],
+    [null, '2026-03-05'],
+    ['7', null],
+  ]);
 });
 
 const stock = { columns: { sku: 'string', qty: 'int' } };

@@ -4,14 +4,20 @@ import { join } from 'node:path';
 import { messageOf } from '../diagnostics/errors.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
 import type { TimeZone } from '../time/time-zone.js';
-import type { BatchReport, FileReport, RejectedRow, RowSink, SourceFile } from './batch.js';
+import type {
+  BatchReport,
+  FileReport,
+  RejectedRow,
+  RowPart,
+  RowSink,
+  SourceFile,
+} from './batch.js';
 import { Content } from './content.js';
-import { CsvTable } from './csv-table.js';
 import { HeaderMatcher } from './headers.js';
 import type { Metamodel } from './metamodel.js';
 import { openTable } from './open-table.js';
 import { ParquetTable } from './parquet-table.js';
-import { quickSelect } from './quick-select.js';
+import { hasQuickWay, quickSelect } from './quick-select.js';
 import { RowByRowPart } from './row-by-row.js';
 import { Rules } from './rules-sql.js';
 import { naming, TypedTable } from './typed-table.js';
@@ -25,6 +31,7 @@ const QUICK_FROM_BYTES = 256 * 1024;
 /** Roughly how much larger packed rows are as text. */
 const PACKING = 4;
 const MAX_FILES_PER_PART = 2000;
+const FILES_AT_ONCE = 32;
 /** What DuckDB says of data, as opposed to a full disk or a fault of the sink. */
 const DATA_ERROR =
   /^(Invalid Input|Conversion|Out of Range|Not implemented|Invalid) Error|No files found|Parquet/i;
@@ -100,7 +107,15 @@ export class BatchReader {
     const folder = await mkdtemp(join(scratchFolder, 'read-'));
     const reading: Reading = { folder, sink, rejected: [], files: [], parts: 0, filtered: 0 };
     try {
-      for (const file of files) await naming(file.name, () => this.#readFile(file, reading));
+      for (let first = 0; first < files.length; first += FILES_AT_ONCE) {
+        const some = files.slice(first, first + FILES_AT_ONCE);
+        const contents = some.map((file) => this.#contentOf(file));
+        // A failure waits for its file's turn.
+        await Promise.allSettled(contents);
+        for (const [at, file] of some.entries()) {
+          await naming(file.name, async () => this.#readFile(file, await contents[at]!, reading));
+        }
+      }
       await this.#finishPart(reading);
     } finally {
       await rm(folder, { recursive: true, force: true });
@@ -109,13 +124,11 @@ export class BatchReader {
     return { read, filtered: reading.filtered, rejected: reading.rejected, files: reading.files };
   }
 
-  async #readFile(file: SourceFile, reading: Reading): Promise<void> {
-    const { typed, size } = await this.#open(file);
-    const { table } = typed;
-    if (
-      size >= this.#quickFromBytes &&
-      (table instanceof CsvTable || table instanceof ParquetTable)
-    ) {
+  async #readFile(file: SourceFile, content: Content, reading: Reading): Promise<void> {
+    const typed = await this.#open(file, content);
+    const isPacked = content.isGzipped || typed.table instanceof ParquetTable;
+    const size = content.size * (isPacked ? PACKING : 1);
+    if (size >= this.#quickFromBytes && hasQuickWay(typed.table)) {
       await this.#finishPart(reading);
       if (await this.#readQuickly(typed, reading)) return;
     }
@@ -124,17 +137,19 @@ export class BatchReader {
       join(reading.folder, 'spool'),
       reading.rejected.length,
     );
-    await reading.open.add(typed, async () => (await this.#open(file)).typed);
+    await reading.open.add(typed, async () => this.#open(file, await this.#contentOf(file)));
     if (reading.open.files.length >= MAX_FILES_PER_PART) await this.#finishPart(reading);
   }
 
-  async #open({ name, path }: SourceFile): Promise<{ typed: TypedTable; size: number }> {
-    const content = await Content.open(path, this.#metamodel.encoding);
+  #contentOf({ path }: SourceFile): Promise<Content> {
+    return Content.open(path, this.#metamodel.encoding);
+  }
+
+  async #open({ name }: SourceFile, content: Content): Promise<TypedTable> {
     const table = await openTable(content, this.#database, this.#matcher, this.#metamodel);
     const typed = new TypedTable(name, table, this.#matcher, this.#metamodel, this.#zone);
     typed.demand(this.#rules.neededColumns);
-    const isPacked = content.isGzipped || table instanceof ParquetTable;
-    return { typed, size: content.size * (isPacked ? PACKING : 1) };
+    return typed;
   }
 
   /** Resolves false if the file has to be read row by row. */
@@ -142,15 +157,13 @@ export class BatchReader {
     const copyPath = join(reading.folder, 'copy');
     await typed.observeFirstRows();
     try {
-      const context = {
-        database: this.#database,
-        metamodel: this.#metamodel,
-        zone: this.#zone,
-        copyPath,
-      };
+      const context = { metamodel: this.#metamodel, zone: this.#zone, copyPath };
       const rows = await quickSelect(typed, context);
       if (rows === undefined) return false;
       const read = await this.#deliver(rows, 'fail', reading);
+      if (read !== (rows.count ?? read)) {
+        throw new Error(`DuckDB read ${read} of the ${rows.count} rows of ${typed.name}.`);
+      }
       reading.files.push({ name: typed.name, read, missingColumns: typed.missingColumns });
       return true;
     } catch (error) {
@@ -165,7 +178,8 @@ export class BatchReader {
     const part = reading.open;
     if (!part) return;
     reading.open = undefined;
-    await this.#deliver(await part.finish(this.#database, this.#rules), 'drop', reading);
+    const select = await part.finish(this.#database, this.#rules);
+    await this.#deliver({ select, slices: [select] }, 'drop', reading);
     await part.remove();
     reading.filtered += part.skipped;
     for (const row of part.rejected) reading.rejected.push(row);
@@ -175,16 +189,21 @@ export class BatchReader {
   }
 
   /** Resolves how many rows were delivered or filtered. */
-  async #deliver(rows: string, badRows: 'fail' | 'drop', reading: Reading): Promise<number> {
+  async #deliver(
+    { select, slices }: Omit<RowPart, 'index'>,
+    badRows: 'fail' | 'drop',
+    reading: Reading,
+  ): Promise<number> {
     // A sequence counts the filtered rows in the same pass.
     const sequence = `filtered_${randomUUID().replaceAll('-', '')}`;
     const filters = this.#metamodel.where !== undefined;
     if (filters) await this.#database.run(`CREATE SEQUENCE ${sequence} MINVALUE 0 START 0`);
     try {
-      const delivered = await reading.sink(
-        this.#rules.select(rows, sequence, badRows),
-        reading.parts,
-      );
+      const delivered = await reading.sink({
+        index: reading.parts,
+        select: this.#rules.select(select, sequence, badRows),
+        slices: slices.map((slice) => this.#rules.select(slice, sequence, badRows, '_row')),
+      });
       const counts = filters
         ? await this.#database.rows(`SELECT nextval('${sequence}') AS count`)
         : [];

@@ -7,19 +7,30 @@ export interface SourceFile {
   readonly name: string;
 }
 
+/** Rows in file and line order, which may be none. Many small files make one part. */
+export interface RowPart {
+  /** Counts from 0. */
+  readonly index: number;
+  /**
+   * A SELECT of the metamodel's columns, typed and in order, then `_file` (VARCHAR) and `_deleted`
+   * (BOOLEAN, never null: the row meets `deleteWhen`).
+   */
+  readonly select: string;
+  /**
+   * Unless there are none: SELECTs that may run side by side, and that give the same rows one after
+   * another. They end with `_row`, which is at least 0 and rises through them all.
+   */
+  readonly slices: readonly string[];
+}
+
 /**
- * Runs one statement around a SELECT, such as `COPY (…) TO part.parquet`, outside any transaction,
- * and resolves the number of rows that the SELECT gave.
+ * Reads either a part's SELECT or all its slices: once, with every column, outside any transaction,
+ * and during the call. Resolves the number of rows.
  *
- * The SELECT has the metamodel's columns, typed and in order, then `_file` (VARCHAR) and `_deleted`
- * (BOOLEAN, never null: the row meets `deleteWhen`). Its rows are in file and line order, and may be
- * none. It must be read once, with every column, and is valid only during the call.
- *
- * Parts count from 0, in file order; many small files make one part. The statement fails when the
- * quick way of reading meets something odd. Let that error through: the sink is then called again
- * for the same part, and must replace whatever the failed call left.
+ * A statement fails when the quick way of reading meets something odd. Let that error through: the
+ * sink is then called again for the same part, and must replace whatever the failed call left.
  */
-export type RowSink = (select: string, part: number) => Promise<number>;
+export type RowSink = (part: RowPart) => Promise<number>;
 
 export interface RejectedRow {
   readonly file: string;

@@ -38,6 +38,7 @@ export class CsvTable implements Table {
   readonly header: NonNullable<Table['header']>;
   /** Characters before the header. */
   readonly headerOffset: number;
+  readonly headerText: string;
   /** Such a file has no other way to write a missing value than `""`. */
   readonly quotesEverything: boolean;
   readonly #headerRow: HeaderRow;
@@ -47,6 +48,7 @@ export class CsvTable implements Table {
     this.delimiter = delimiter;
     this.header = { names: header.names, line: header.row.line, above: header.above };
     this.headerOffset = header.row.offset;
+    this.headerText = header.row.text;
     const allQuoted = header.names.map((name) => `"${name.replaceAll('"', '""')}"`);
     this.quotesEverything = header.row.text === allQuoted.join(delimiter);
     this.#headerRow = header;

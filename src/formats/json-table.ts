@@ -190,11 +190,19 @@ const isJsonLines = (opening: string): boolean =>
   /^\{.*\}[ \t]*[\r\n]/m.test(opening) &&
   !/^\s*\{\s*[\r\n]/.test(opening);
 
-export const jsonTable = (content: Content): Table => ({
-  unit: 'line',
-  async *rows() {
-    const parser = new JsonParser(isJsonLines(content.opening));
-    for await (const piece of content.text()) yield parser.push(piece, false);
+export class JsonTable implements Table {
+  readonly unit = 'line';
+  readonly content: Content;
+  readonly isLines: boolean;
+
+  constructor(content: Content) {
+    this.content = content;
+    this.isLines = isJsonLines(content.opening);
+  }
+
+  async *rows(): AsyncGenerator<TableRow[]> {
+    const parser = new JsonParser(this.isLines);
+    for await (const piece of this.content.text()) yield parser.push(piece, false);
     yield parser.push('', true);
-  },
-});
+  }
+}

@@ -3,7 +3,7 @@ import { avroTable } from './avro-table.js';
 import type { Content } from './content.js';
 import { CsvTable } from './csv-table.js';
 import type { HeaderMatcher } from './headers.js';
-import { jsonTable } from './json-table.js';
+import { JsonTable } from './json-table.js';
 import type { FileOptions } from './metamodel.js';
 import { ParquetTable } from './parquet-table.js';
 import { type Table, UnreadableError } from './table.js';
@@ -39,6 +39,6 @@ export async function openTable(
   const unsupported = Object.entries(UNSUPPORTED).find(([hex]) => content.startsWith(hex));
   if (unsupported) throw new UnreadableError(`it is ${unsupported[1]}.`);
   const { opening } = content;
-  if (JSON_OPENING.test(opening) || JSON_SECOND_LINE.test(opening)) return jsonTable(content);
+  if (JSON_OPENING.test(opening) || JSON_SECOND_LINE.test(opening)) return new JsonTable(content);
   return CsvTable.open(content, matcher, options.delimiter);
 }

@@ -29,7 +29,7 @@ interface Derivation {
   readonly value: SqlValue;
 }
 
-export const typedNulls = (columns: readonly ColumnRules[]): string =>
+const typedNulls = (columns: readonly ColumnRules[]): string =>
   columns
     .map(({ name, type }) => `CAST(NULL AS ${formsOf(type).duckdb}) AS ${sqlName(name)}`)
     .join(', ');
@@ -102,9 +102,10 @@ export class Rules {
 
   /**
    * What a sink gets, from a SELECT of the typed columns and `_file`. It fails on a bad row, unless
-   * those are to be dropped, and advances the sequence for each row that `where` filters.
+   * those are to be dropped, and advances the sequence for each row that `where` filters. It ends
+   * with the columns that are named to be `kept`.
    */
-  select(rows: string, sequence: string, badRows: 'fail' | 'drop'): string {
+  select(rows: string, sequence: string, badRows: 'fail' | 'drop', ...kept: string[]): string {
     const { columns, where } = this.#metamodel;
     const { sql, breaches } = this.#apply(rows, badRows === 'drop');
     const cases: string[] = [];
@@ -117,7 +118,8 @@ export class Rules {
       cases.push(`WHEN NOT coalesce(${enclosed(where)}, _deleted) THEN nextval('${sequence}') < 0`);
     }
     const filter = cases.length > 0 ? `WHERE CASE ${cases.join(' ')} ELSE true END` : '';
-    return `SELECT ${columns.map(({ name }) => sqlName(name)).join(', ')}, _file, _deleted FROM (${sql}) ${filter}`;
+    const names = [...columns.map(({ name }) => sqlName(name)), '_file', '_deleted', ...kept];
+    return `SELECT ${names.join(', ')} FROM (${sql}) ${filter}`;
   }
 
   /** The first bad rows of a SELECT that also has `_row`, a number that rises. */

@@ -96,7 +96,7 @@ const DIRECTIVES: Readonly<Record<string, string>> = {
 const EPOCH_SCALES: Readonly<Record<string, number>> = { epoch_s: 6, epoch_ms: 3, epoch_us: 0 };
 const MAX_EPOCH_MICROS = 10n ** 18n;
 
-export const SERIAL_FORMAT = 'excel_serial';
+const SERIAL_FORMAT = 'excel_serial';
 
 /** A spreadsheet's count of days, from 1900 or from 1904, if there is such a day. */
 export function serialIso(serial: number, isFrom1904: boolean): string | undefined {

@@ -69,7 +69,7 @@ export class TypedTable {
     this.#matcher = matcher;
     this.#options = options;
     this.#isPresent = matcher.columns.map(() => false);
-    this.layout = table.header && this.#layoutOf(table.header.names);
+    this.layout = table.header && this.layoutOf(table.header.names);
     if (this.layout?.fault) throw new UnreadableError(this.layout.fault, table.header?.line);
     const stray = table.header?.above?.find(({ cells }) => this.#looksLikeData(cells, zone));
     if (stray) {
@@ -90,6 +90,17 @@ export class TypedTable {
       `the header lacks ${lacking.join(', ')}, which every row needs. Add it to the file.`,
       this.table.header?.line,
     );
+  }
+
+  /** The columns that it finds no longer count as missing. */
+  layoutOf(names: readonly string[]): Layout {
+    if (this.#last?.names !== names) {
+      this.#last = { names, layout: this.#matcher.layout(names) };
+      this.#last.layout.positions.forEach((position, column) => {
+        if (position >= 0) this.#isPresent[column] = true;
+      });
+    }
+    return this.#last.layout;
   }
 
   reason(row: Pick<TableRow, 'line'>, { column, cause }: RowFault): string {
@@ -140,7 +151,7 @@ export class TypedTable {
   #type(source: TableRow): TypedRow | undefined {
     const { totalsRow } = this.#options;
     if (source.isTotals && totalsRow === 'skip') return { source };
-    const { positions, unnamed, fault } = this.#layoutOf(source.names);
+    const { positions, unnamed, fault } = this.layoutOf(source.names);
     let cause = source.fault ?? fault;
     if (source.isTotals && totalsRow === undefined) {
       cause =
@@ -189,21 +200,11 @@ export class TypedTable {
     return verdicts.length > 0 && verdicts.every(Boolean);
   }
 
-  #layoutOf(names: readonly string[]): Layout {
-    if (this.#last?.names !== names) {
-      this.#last = { names, layout: this.#matcher.layout(names) };
-      this.#last.layout.positions.forEach((position, column) => {
-        if (position >= 0) this.#isPresent[column] = true;
-      });
-    }
-    return this.#last.layout;
-  }
-
   #count(rows: readonly TableRow[]): void {
     this.readers.forEach((reader, column) => {
       if (!reader.isUndecided) return;
       for (const { names, cells, fault } of rows) {
-        if (!fault) reader.observe(cells[this.#layoutOf(names).positions[column]!]);
+        if (!fault) reader.observe(cells[this.layoutOf(names).positions[column]!]);
       }
     });
   }

@@ -18,6 +18,10 @@ export interface SqlValue {
 const INSTANT_TYPE = 'TIMESTAMP WITH TIME ZONE';
 const ISO_CLOCK = '\\d{4}-\\d\\d-\\d\\d[T ](?:[01]\\d|2[0-3]):\\d\\d:\\d\\d(?:\\.\\d{1,6})?';
 const ISO_OFFSET = '(?:Z|[+-](?:[01]\\d|2[0-3])(?::?[0-5]\\d)?)';
+/** What `String.prototype.trim` takes off. */
+const WHITESPACE = sqlString(
+  '\t\n\v\f\r \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff',
+);
 
 export function familyOf(type: string): 'number' | 'boolean' | 'time' | 'json' | 'text' {
   if (/\]$|^(STRUCT|TUPLE|MAP|UNION|VARIANT)/.test(type)) return 'json';
@@ -29,7 +33,10 @@ export function familyOf(type: string): 'number' | 'boolean' | 'time' | 'json' |
 export const matches = (text: string, pattern: string): string =>
   `regexp_full_match(${text}, ${sqlString(pattern)})`;
 
-export const tryCast = (sql: string, type: ColumnType): string =>
+/** NULL where nothing is left. */
+export const trimmedSql = (text: string): string => `nullif(trim(${text}, ${WHITESPACE}), '')`;
+
+const tryCast = (sql: string, type: ColumnType): string =>
   `TRY_CAST(${sql} AS ${formsOf(type).duckdb})`;
 
 /** An instant as the clocks of UTC show it, whatever the session's zone. */

@@ -1,5 +1,7 @@
 import { formsOf } from '../columns/type-forms.js';
+import type { DuckDb } from '../duckdb/duckdb.js';
 import { sqlName, sqlString, sqlWritePath } from '../duckdb/sql-text.js';
+import { allEnded } from '../time/waiting.js';
 import { CHECKPOINT_INTERVAL } from './checkpoints.js';
 import { type DataFile, newDataPath, toAdd, toRemove, totalRows } from './data-file.js';
 import {
@@ -80,44 +82,31 @@ export class StageTransaction {
    * `ordinal` may be an expression that is at least 1 and rises with the rows' order.
    */
   write(select: string, ordinal = 'row_number() OVER ()'): Promise<number> {
-    const stagedAt = sqlString(new Date(this.timeMs).toISOString());
-    return this.rewrite(
-      `SELECT *, TIMESTAMPTZ ${stagedAt} AS _staged_at,
-         ${this.#lastSeq()} + ${ordinal} AS _seq FROM (${select})`,
-    );
+    return this.rewrite(this.#numbered(select, ordinal));
+  }
+
+  /** As `write`, for SELECTs that run side by side. The ordinal rises through them all. */
+  async writeSlices(selects: readonly string[], ordinal: string): Promise<number> {
+    if (selects.length === 1) return this.write(selects[0]!, ordinal);
+    const { database, storage } = this.#table;
+    const files: (DataFile | undefined)[] = [];
+    const writeSlice = (select: string, at: number): Promise<void> =>
+      database.aside(async (own) => {
+        files[at] = await this.#writeFile(this.#numbered(select, ordinal), own);
+      });
+    try {
+      // The thread that runs a statement works on it too.
+      await database.sparing(selects.length - 1, () => allEnded(selects.map(writeSlice)));
+    } catch (error) {
+      for (const file of files) if (file) await storage.remove(file.path);
+      throw error;
+    }
+    return this.#keep(files);
   }
 
   /** Writes rows that are numbered already, as compaction does. */
   async rewrite(select: string): Promise<number> {
-    const { shape, storage, database } = this.#table;
-    const types = new Map(allColumns(shape).map(({ name, type }) => [name, formsOf(type).duckdb]));
-    const names = fieldNames(this.#metaData);
-    const columns = names.map((name) => `${sqlName(name)}::${types.get(name)} AS ${sqlName(name)}`);
-    const path = newDataPath(this.version);
-    let stats: WrittenStats | undefined;
-    const size = await storage.put(path, async (localPath) => {
-      [stats] = await database.rows<WrittenStats>(
-        `COPY (SELECT ${columns.join(', ')} FROM (${select}))
-         TO ${sqlWritePath(localPath)} (${PARQUET_OPTIONS}, RETURN_STATS)`,
-      );
-    });
-    const rows = Number(stats?.count ?? 0);
-    if (rows === 0) {
-      await storage.remove(path);
-      return 0;
-    }
-    const seqStats = stats!.column_statistics.find(({ key }) => key === '"_seq"')!.value;
-    const stat = (name: string): number => Number(seqStats.find(({ key }) => key === name)!.value);
-    const range = { firstSeq: stat('min'), lastSeq: stat('max') };
-    this.#written.push({
-      path,
-      size,
-      writtenAtMs: this.timeMs,
-      rows,
-      ...range,
-      width: names.length,
-    });
-    return rows;
+    return this.#keep([await this.#writeFile(select, this.#table.database)]);
   }
 
   writtenRows(): Promise<RowSet> {
@@ -150,6 +139,43 @@ export class StageTransaction {
   async discard(): Promise<void> {
     if (this.#mayBeCommitted) return;
     for (const file of this.#written.splice(0)) await this.#table.storage.remove(file.path);
+  }
+
+  #numbered(select: string, ordinal: string): string {
+    const stagedAt = sqlString(new Date(this.timeMs).toISOString());
+    return `SELECT *, TIMESTAMPTZ ${stagedAt} AS _staged_at,
+      ${this.#lastSeq()} + ${ordinal} AS _seq FROM (${select})`;
+  }
+
+  /** Undefined when there are no rows. */
+  async #writeFile(select: string, database: Pick<DuckDb, 'rows'>): Promise<DataFile | undefined> {
+    const { shape, storage } = this.#table;
+    const types = new Map(allColumns(shape).map(({ name, type }) => [name, formsOf(type).duckdb]));
+    const names = fieldNames(this.#metaData);
+    const columns = names.map((name) => `${sqlName(name)}::${types.get(name)} AS ${sqlName(name)}`);
+    const path = newDataPath(this.version);
+    let stats: WrittenStats | undefined;
+    const size = await storage.put(path, async (localPath) => {
+      [stats] = await database.rows<WrittenStats>(
+        `COPY (SELECT ${columns.join(', ')} FROM (${select}))
+         TO ${sqlWritePath(localPath)} (${PARQUET_OPTIONS}, RETURN_STATS)`,
+      );
+    });
+    const rows = Number(stats?.count ?? 0);
+    if (rows === 0) {
+      await storage.remove(path);
+      return undefined;
+    }
+    const seqStats = stats!.column_statistics.find(({ key }) => key === '"_seq"')!.value;
+    const stat = (name: string): number => Number(seqStats.find(({ key }) => key === name)!.value);
+    const range = { firstSeq: stat('min'), lastSeq: stat('max') };
+    return { path, size, writtenAtMs: this.timeMs, rows, ...range, width: names.length };
+  }
+
+  #keep(files: readonly (DataFile | undefined)[]): number {
+    const filled = files.filter((file) => file !== undefined);
+    this.#written.push(...filled);
+    return totalRows(filled);
   }
 
   #lastSeq(): number {

@@ -1,18 +1,17 @@
 import { LakeweirError } from '../diagnostics/errors.js';
-import { sqlString } from '../duckdb/sql-text.js';
-import { BadFileError, type BatchReport } from '../formats/batch.js';
+import { BadFileError, type BatchReport, type RowSink } from '../formats/batch.js';
 import { BatchReader } from '../formats/batch-reader.js';
 import type { StageTransaction } from '../lake/stage-transaction.js';
 import type { StageView } from '../lake/stage-view.js';
 import type { Mode } from '../topology/entity-schema.js';
 import type { Batch } from './batch-plan.js';
-import { BatchTable } from './batch-table.js';
 import type { Digests } from './digests.js';
 import { metamodelVersion } from './fingerprints.js';
 import { type Hold, isForced, wouldEmpty } from './guards.js';
 import { type BatchEntry, type FileEntry, fileRecord, isoTime } from './journal-entries.js';
 import { freePlace, type Land } from './land.js';
 import { isUntouched, type LandFile } from './land-file.js';
+import { RowWriter } from './row-writer.js';
 import { releaseClaims, type Session } from './session.js';
 
 export interface Loaded {
@@ -25,12 +24,6 @@ export interface Loaded {
 export const CHANGED = 'changed';
 
 export type LoadResult = Loaded | Hold | typeof CHANGED;
-
-/**
- * DuckDB numbers a stream of rows on one thread, but fills a table and writes it out on all. That
- * is quicker for a batch that is large, and still fits in memory.
- */
-const TABLE_BYTES = { least: 8 * 2 ** 20, most: 512 * 2 ** 20 };
 
 async function areUntouched(folder: Land, files: readonly LandFile[]): Promise<boolean> {
   const now = await Promise.all(files.map((file) => folder.inspectAgain(file)));
@@ -100,23 +93,14 @@ export class BatchLoader {
   ): Promise<BatchReport> {
     const { entity, database, scratchFolder } = this.#session;
     this.#reader ??= await createReader(this.#session);
-    const dated = (select: string): string =>
-      `SELECT *, DATE ${sqlString(asOf)} AS as_of_date FROM (${select})`;
-    const needsDelta = entity.delta && (appendedTo !== undefined || files.length > 1);
+    const reader = this.#reader;
+    const writer = new RowWriter(database, entity, transaction, asOf);
+    const read = (sink: RowSink): Promise<BatchReport> => reader.read(files, scratchFolder, sink);
+    if (entity.delta && (appendedTo !== undefined || files.length > 1)) {
+      return writer.writeChanged(read, appendedTo);
+    }
     const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
-    if (!needsDelta && (bytes < TABLE_BYTES.least || bytes > TABLE_BYTES.most)) {
-      return this.#reader.read([...files], scratchFolder, (rows) => transaction.write(dated(rows)));
-    }
-    const table = new BatchTable(database, entity);
-    await table.start();
-    try {
-      const report = await this.#reader.read([...files], scratchFolder, (rows) => table.add(rows));
-      if (needsDelta) await table.dropUnchanged((await appendedTo?.heldRows())?.sql);
-      await transaction.write(dated(table.rows), '_position + 1');
-      return report;
-    } finally {
-      await table.end();
-    }
+    return read((part) => writer.writeAll(part, bytes));
   }
 
   async #isEmpty(transaction: StageTransaction): Promise<boolean> {

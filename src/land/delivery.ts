@@ -5,7 +5,8 @@ import { LakeweirError, UsageError } from '../diagnostics/errors.js';
 import { unlessMissing } from '../lake/durable-files.js';
 import type { Entity } from '../topology/entity-schema.js';
 import { isTaken } from './batch-plan.js';
-import { digestOf, inspectFile, isUntouched, type LandFile } from './land-file.js';
+import { digestOf } from './file-digest.js';
+import { inspectFile, isUntouched, type LandFile } from './land-file.js';
 import { nameIsTaken } from './screening.js';
 import type { Session } from './session.js';
 

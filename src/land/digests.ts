@@ -1,9 +1,10 @@
 import { codeOf } from '../diagnostics/errors.js';
+import { mapFew } from '../time/map-few.js';
+import { digestOf } from './file-digest.js';
 import type { FileEntry } from './journal-entries.js';
 import type { Land } from './land.js';
-import { digestOf, type LandFile } from './land-file.js';
+import { FILES_AT_ONCE, type LandFile } from './land-file.js';
 
-const FILES_AT_ONCE = 16;
 const UNREADABLE = ['EACCES', 'EPERM', 'ENOENT'];
 
 /** The SHA-256 of the files of one pass, each worked out once. Null for a file that can't be read. */
@@ -23,13 +24,8 @@ export class Digests {
     return digest;
   }
 
-  async ofAll(files: readonly LandFile[]): Promise<(string | null)[]> {
-    const digests: (string | null)[] = [];
-    for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
-      const some = files.slice(start, start + FILES_AT_ONCE);
-      digests.push(...(await Promise.all(some.map((file) => this.of(file)))));
-    }
-    return digests;
+  ofAll(files: readonly LandFile[]): Promise<(string | null)[]> {
+    return mapFew(files, (file) => this.of(file), FILES_AT_ONCE);
   }
 
   async #find(file: LandFile): Promise<string | null> {

@@ -1,9 +1,10 @@
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
 import { UsageError } from '../diagnostics/errors.js';
+import { digestOf } from './file-digest.js';
 import type { FileRecord } from './journal-entries.js';
 import type { Land } from './land.js';
-import { digestOf, inspectFile } from './land-file.js';
+import { inspectFile } from './land-file.js';
 import { releaseClaims, withEntityLock, withLedger } from './session.js';
 import type { Site } from './site.js';
 

@@ -1,6 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
-import { lstat, open } from 'node:fs/promises';
+import { lstat } from 'node:fs/promises';
 import { unlessMissing } from '../lake/durable-files.js';
 
 /** An entry of a Land folder at one moment. */
@@ -18,7 +17,8 @@ export interface LandFile {
 }
 
 export const MAX_NAME_BYTES = 255;
-const READ_BYTES = 2 ** 20;
+/** With so many under way, the wait for one file's system call is work on another. */
+export const FILES_AT_ONCE = 16;
 
 export const folderOddity = (name: string): string =>
   `${name} is a folder. Put its files straight into Land.`;
@@ -48,21 +48,3 @@ export async function inspectFile(name: string, path: string): Promise<LandFile 
 
 export const isUntouched = (before: LandFile, now: LandFile | undefined): boolean =>
   now?.identity === before.identity && now.changedAtMs === before.changedAtMs;
-
-/** A file's SHA-256. It also flushes the file, since its producer may not have. */
-export async function digestOf({ path, bytes }: Pick<LandFile, 'path' | 'bytes'>): Promise<string> {
-  const hash = createHash('sha256');
-  const buffer = Buffer.allocUnsafe(Math.min(bytes + 1, READ_BYTES));
-  const handle = await open(path, 'r');
-  try {
-    for (;;) {
-      const { bytesRead } = await handle.read(buffer);
-      if (bytesRead === 0) break;
-      hash.update(buffer.subarray(0, bytesRead));
-    }
-    await handle.sync();
-  } finally {
-    await handle.close();
-  }
-  return hash.digest('hex');
-}

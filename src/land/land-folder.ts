@@ -5,8 +5,10 @@ import { dirname, join, resolve } from 'node:path';
 import { codeOf, LakeweirError } from '../diagnostics/errors.js';
 import { flush, makeFolder, unlessMissing } from '../lake/durable-files.js';
 import { ingestedFolder, landFolder } from '../lake/lake-folders.js';
+import { mapFew } from '../time/map-few.js';
+import { Turns } from '../time/turns.js';
 import type { Land } from './land.js';
-import { inspectFile, type LandFile } from './land-file.js';
+import { FILES_AT_ONCE, inspectFile, type LandFile } from './land-file.js';
 
 /**
  * Lakeweir's own folders inside Land, where a move is atomic even if Land is a mount.
@@ -15,10 +17,22 @@ import { inspectFile, type LandFile } from './land-file.js';
  */
 type WorkFolder = '.copying' | '.delivered' | '.claimed' | '.replaced';
 
+/** Between two file systems. All such moves into a folder share one draft. */
+async function moveByCopy(file: LandFile, target: string): Promise<void> {
+  const draft = join(dirname(target), '.archiving');
+  await rm(draft, { force: true });
+  await copyFile(file.path, draft);
+  await flush(draft);
+  await rename(draft, target);
+  await flush(dirname(target));
+  await rm(file.path);
+}
+
 /** Land and Ingested in the data folder. */
 export class LandFolder implements Land {
   readonly path: string;
   readonly ingestedPath: string;
+  readonly #copies = new Turns();
 
   constructor(dataFolder: string, entity: string) {
     this.path = resolve(landFolder(dataFolder, entity));
@@ -79,10 +93,11 @@ export class LandFolder implements Land {
 
   async claim(files: readonly LandFile[]): Promise<boolean> {
     const claimed = await this.#makeWork('.claimed');
-    for (const { name, path, identity } of files) {
+    const claim = async ({ name, path, identity }: LandFile): Promise<boolean> => {
       await unlessMissing(rename(path, join(claimed, name)));
-      if ((await inspectFile(name, join(claimed, name)))?.identity !== identity) return false;
-    }
+      return (await inspectFile(name, join(claimed, name)))?.identity === identity;
+    };
+    if ((await mapFew(files, claim, FILES_AT_ONCE)).includes(false)) return false;
     await Promise.all([flush(claimed), flush(this.path)]);
     return true;
   }
@@ -90,18 +105,15 @@ export class LandFolder implements Land {
   async releaseClaims(archivedAs: (file: LandFile) => string | undefined): Promise<void> {
     const claimed = await this.#listWork('.claimed');
     if (!claimed) return;
-    const touched = new Set<string>();
+    const moves: { file: LandFile; target: string }[] = [];
     for (const file of claimed) {
       const place = archivedAs(file);
-      if (place === undefined) {
-        await this.#moveIn(file);
-        continue;
-      }
-      const target = join(this.ingestedPath, place);
-      if (!touched.has(dirname(target))) await makeFolder(dirname(target));
-      touched.add(dirname(target));
-      await this.#archive(file, target);
+      if (place === undefined) await this.#moveIn(file);
+      else moves.push({ file, target: join(this.ingestedPath, place) });
     }
+    const touched = new Set(moves.map(({ target }) => dirname(target)));
+    for (const folder of touched) await makeFolder(folder);
+    await mapFew(moves, ({ file, target }) => this.#archive(file, target), FILES_AT_ONCE);
     await Promise.all([...touched, this.path].map(flush));
     await rmdir(join(this.path, '.claimed'));
   }
@@ -158,13 +170,7 @@ export class LandFolder implements Land {
       await rename(file.path, target);
     } catch (error) {
       if (codeOf(error) !== 'EXDEV') throw error;
-      const draft = join(dirname(target), '.archiving');
-      await rm(draft, { force: true });
-      await copyFile(file.path, draft);
-      await flush(draft);
-      await rename(draft, target);
-      await flush(dirname(target));
-      await rm(file.path);
+      await this.#copies.take(() => moveByCopy(file, target));
     }
   }
 

@@ -12,16 +12,8 @@ import { shortcutFor } from '../../src/formats/plain-values.js';
 import { objectJson } from '../../src/formats/table.js';
 import { guessSql, parseSql } from '../../src/formats/value-sql.js';
 import { TimeZone, UTC } from '../../src/time/time-zone.js';
-import { databaseIn, read, saved, type Way } from './reading.js';
-
-/** FUZZ=20 runs twenty times as many cases. */
-const runs = (count: number): { seed: number; numRuns: number } => ({
-  seed: 7,
-  numRuns: count * Number(process.env.FUZZ ?? 1),
-});
-
-const textOf = (units: string[], maxLength: number): fc.Arbitrary<string> =>
-  fc.array(fc.constantFrom(...units), { maxLength, size: 'max' }).map((parts) => parts.join(''));
+import { databaseIn, saved } from './reading.js';
+import { numberText, runs, textOf, timeText } from './texts.js';
 
 function inPieces<Row>(
   parser: { push(piece: string, isLast: boolean): Row[] },
@@ -96,93 +88,19 @@ test('an indented JSON array is read back, and refused when it is cut short', ()
   );
 });
 
-test('DuckDB and the parser make the same of any text', async () => {
-  const field = fc.oneof(
-    { weight: 3, arbitrary: fc.constantFrom('a', 'b', '', '"q"', '""', ' ') },
-    textOf(['a', '"', '""', ',', '\n', '\r\n', ' ', '\t', '\u00a0', '\0', '\u0001', '\\', '#'], 5),
-  );
-  const body = fc.array(
-    fc.tuple(field, field).map((row) => row.join(',')),
-    { maxLength: 3 },
-  );
-  await fc.assert(
-    fc.asyncProperty(
-      body,
-      fc.constantFrom('\n', '\r\n'),
-      fc.boolean(),
-      fc.boolean(),
-      async (rows, end, isEnded, trim) => {
-        const entity = { columns: { a: { type: 'string', trim }, b: { type: 'string', trim } } };
-        const file = ['a,b', ...rows].join(end) + (isEnded ? end : '');
-        const outcome = (way: Way): Promise<unknown> =>
-          read(entity, file, way).then(
-            ({ lines }) => lines,
-            (error: Error) => error.name,
-          );
-        expect(await outcome('quick')).toEqual(await outcome('row by row'));
-      },
-    ),
-    runs(40),
-  );
-}, 300_000);
-
-const number = fc.oneof(
-  textOf([...'0019.', '-', '+', 'e', '_', ' ', 'x', '999999999', '000'], 7),
-  fc
-    .tuple(fc.bigInt(-(2n ** 64n), 2n ** 64n), fc.constantFrom('', '.0', '.00', '.5', '.250'))
-    .map((parts) => parts.join('')),
-  fc.double().map(String),
-);
-const time = fc
-  .tuple(
-    fc.constantFrom(
-      '2026-03-29',
-      '2026-10-25',
-      '2026-04-05',
-      '2026-10-04',
-      '2026-02-29',
-      '0001-01-01',
-      '0000-01-01',
-      '9999-12-31',
-      '1893-04-01',
-      '1582-10-10',
-      '25/03/2026',
-      '5/3/2026',
-    ),
-    fc.constantFrom(
-      '',
-      'T00:00:00',
-      ' 00:00:00',
-      ' 01:45:00',
-      ' 02:00:00',
-      'T02:15:00',
-      ' 03:00:00',
-      'T23:59:59.999999',
-      'T24:00:00',
-      ' 12:00:60',
-      'T10:00:00.1234567',
-    ),
-    fc.constantFrom('', '', 'Z', '+02:00', '-0530', '+14', '+24:00'),
-    fc.nat(60),
-    fc.constantFrom(...' 0-:/T9'),
-  )
-  .map(([day, clock, offset, at, typo]) =>
-    [...(day + clock + offset)].map((each, place) => (place === at ? typo : each)).join(''),
-  );
-
 test.each<[string, fc.Arbitrary<string>, string, string?]>([
-  ['int', number, 'UTC'],
-  ['long', number, 'UTC'],
-  ['double', number, 'UTC'],
-  ['decimal(5,2)', number, 'UTC'],
-  ['decimal(38,1)', number, 'UTC'],
-  ['decimal(3,3)', number, 'UTC'],
-  ['date', time, 'UTC'],
-  ['date', time, 'UTC', '%d/%m/%Y'],
-  ['timestamp', time, 'UTC'],
-  ['timestamp', time, 'Europe/Berlin'],
-  ['timestamp', time, 'Australia/Lord_Howe'],
-  ['timestamp', time, 'Europe/Berlin', '%d/%m/%Y %H:%M:%S'],
+  ['int', numberText, 'UTC'],
+  ['long', numberText, 'UTC'],
+  ['double', numberText, 'UTC'],
+  ['decimal(5,2)', numberText, 'UTC'],
+  ['decimal(38,1)', numberText, 'UTC'],
+  ['decimal(3,3)', numberText, 'UTC'],
+  ['date', timeText, 'UTC'],
+  ['date', timeText, 'UTC', '%d/%m/%Y'],
+  ['timestamp', timeText, 'UTC'],
+  ['timestamp', timeText, 'Europe/Berlin'],
+  ['timestamp', timeText, 'Australia/Lord_Howe'],
+  ['timestamp', timeText, 'Europe/Berlin', '%d/%m/%Y %H:%M:%S'],
 ])(
   'what SQL takes for a %s (%#), the reader takes for the same',
   async (name, texts, timezone, format) => {
@@ -237,7 +155,7 @@ test.each([
     fc.constantFrom('', ' 23:59:59', 'T00:00:00.120Z', 'T00:00:00.120'),
   );
   const texts = fc.oneof(
-    number,
+    numberText,
     textOf([...'-019.'], 6),
     day.map(([m, d, rest]) => `2026-${m}-${d}${rest}`),
   );

@@ -13,7 +13,8 @@ import { metamodelShape } from '../../src/topology/metamodel-schema.js';
 
 /** DuckDB tries every file by itself first, or none. */
 export const WAYS = ['quick', 'row by row'] as const;
-export type Way = (typeof WAYS)[number];
+/** In slices is the quick way, as a large file takes it. */
+export type Way = (typeof WAYS)[number] | 'in slices';
 export type Bytes = string | Uint8Array;
 
 export const folder = mkdtempSync(join(tmpdir(), 'lakeweir-formats-'));
@@ -61,17 +62,19 @@ export async function readWith(
   const named = typeof files === 'string' || files instanceof Uint8Array ? { f: files } : files;
   const database = await databaseIn(timezone);
   const reader = await BatchReader.create(database, metamodel, new TimeZone(timezone), {
-    quickFromBytes: way === 'quick' ? 0 : Infinity,
+    quickFromBytes: way === 'row by row' ? Infinity : 0,
   });
   const parts: { line: string; _file: string; _deleted: boolean }[][] = [];
   let wasQuick = true;
   const sources = Object.entries(named).map(([name, bytes]) => saved(name, bytes));
-  const report = await reader.read(sources, folder, async (select, part) => {
+  const report = await reader.read(sources, folder, async ({ index, select, slices }) => {
     wasQuick &&= !select.includes('spool');
-    parts[part] = await database.rows(
-      `SELECT ${jsonLineSql(metamodel.columns)} AS line, _file, _deleted FROM (${select})`,
+    const isSliced = way === 'in slices' && slices.length > 0;
+    const rows = isSliced ? `FROM ((${slices.join(') UNION ALL (')})) ORDER BY _row` : select;
+    parts[index] = await database.rows(
+      `SELECT ${jsonLineSql(metamodel.columns)} AS line, _file, _deleted FROM (${rows})`,
     );
-    return parts[part].length;
+    return parts[index].length;
   });
   const all = parts.flat();
   return {

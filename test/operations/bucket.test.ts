@@ -8,7 +8,8 @@ import { OutageError } from '../../src/diagnostics/errors.js';
 import { newDataPath } from '../../src/lake/data-file.js';
 import { tryLease } from '../../src/lake/s3/bucket-lease.js';
 import { BucketStorage } from '../../src/lake/s3/bucket-storage.js';
-import { copy, download, mapFew, upload } from '../../src/lake/s3/transfers.js';
+import { copy, download, upload } from '../../src/lake/s3/transfers.js';
+import { mapFew } from '../../src/time/map-few.js';
 import { scratchFolder } from '../support/project.js';
 import { bucketOf, type Lake, lakes, through } from './test-bucket.js';
 

@@ -1,12 +1,13 @@
 import { readdir, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LakeweirError } from '../../diagnostics/errors.js';
+import { mapFew } from '../../time/map-few.js';
 import { versionOfDataPath } from '../data-file.js';
 import { unlessMissing } from '../durable-files.js';
 import { LocalStorage } from '../local-storage.js';
 import type { Storage } from '../storage.js';
 import type { Bucket } from './bucket.js';
-import { download, mapFew, upload } from './transfers.js';
+import { download, upload } from './transfers.js';
 
 /** Longer than any query, which opens its files as it goes. */
 const CACHE_KEEP_MS = 86_400_000;

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { LakeweirError } from '../../diagnostics/errors.js';
+import { mapFew } from '../../time/map-few.js';
 import { type Bucket, LABEL_HEADER, type StoredObject } from './bucket.js';
 import { encodeKey, NOT_FOUND, PRECONDITION_FAILED, type S3Request } from './s3-client.js';
 import { XmlElement } from './s3-xml.js';
@@ -16,30 +17,7 @@ const PART_BYTES = 8 * 2 ** 20;
 /** A copy passes through no memory here. */
 const COPY_PART_BYTES = 64 * 2 ** 20;
 const MAX_PARTS = 10_000;
-const AT_ONCE = 4;
 const CHANGED = [NOT_FOUND, PRECONDITION_FAILED];
-
-/** Like Promise.all over a map, a few at a time. After a failure it starts no more, and waits for the rest. */
-export async function mapFew<Item, Result>(
-  items: readonly Item[],
-  work: (item: Item, index: number) => Promise<Result>,
-  atOnce = AT_ONCE,
-): Promise<Result[]> {
-  const results: Result[] = [];
-  const failures: unknown[] = [];
-  let next = 0;
-  const serve = async (): Promise<void> => {
-    while (next < items.length && failures.length === 0) {
-      const index = next++;
-      results[index] = await work(items[index]!, index);
-    }
-  };
-  await Promise.all(
-    Array.from({ length: atOnce }, () => serve().catch((error) => failures.push(error))),
-  );
-  if (failures.length > 0) throw failures[0];
-  return results;
-}
 
 function partsOf(bytes: number, leastBytes: number): Part[] {
   const size = Math.max(leastBytes, Math.ceil(bytes / MAX_PARTS));

@@ -1,0 +1,154 @@
+/** A delimited file as DuckDB reads it, once a scan has ruled out all that its reader would hide. */
+import { open, stat } from 'node:fs/promises';
+import { sqlReadPath, sqlString } from '../duckdb/sql-text.js';
+import { CsvParser } from './csv-parser.js';
+import type { CsvTable } from './csv-table.js';
+import { isTotals } from './grid.js';
+import { bytesPattern, type LineForm, type LinePart, scanLines } from './line-scan.js';
+import {
+  type FieldRead,
+  fieldRead,
+  isPlainlyPointed,
+  mayBePlain,
+  plainPattern,
+  type QuickContext,
+  type QuickSource,
+  readablePath,
+  SPACE,
+} from './quick-source.js';
+import type { TypedTable } from './typed-table.js';
+import { trimmedSql } from './value-sql.js';
+
+const TAIL_BYTES = 16_384;
+const BYTE_ORDER_MARK = '\ufeff';
+const IN_QUOTES = '[^"]*(?:""[^"]*)*';
+
+/** The second slice has to pass over the first, so it gets fewer rows. */
+const FIRST_SHARE = 0.53;
+
+async function bytesAt(path: string, start: number, length: number): Promise<Buffer> {
+  const file = await open(path);
+  try {
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, start);
+    return buffer.subarray(0, bytesRead);
+  } finally {
+    await file.close();
+  }
+}
+
+/** Where the rows are, without the empty lines at the end. */
+interface Body {
+  readonly start: number;
+  readonly end: number;
+  readonly lineEnd: string;
+  readonly mayEndInTotals: boolean;
+}
+
+/** Undefined for a file that ends with its header. */
+async function bodyOf(path: string, table: CsvTable): Promise<Body | undefined> {
+  const mark = String(await bytesAt(path, 0, 3)) === BYTE_ORDER_MARK ? BYTE_ORDER_MARK : '';
+  const headerBytes = Buffer.byteLength(mark + table.headerText);
+  const lineEnd = /^\r?\n|^\r/.exec(String(await bytesAt(path, headerBytes, 2)))?.[0];
+  if (lineEnd === undefined) return undefined;
+  const { size } = await stat(path);
+  const tail = String(await bytesAt(path, Math.max(size - TAIL_BYTES, 0), TAIL_BYTES));
+  let emptyBytes = 0;
+  while (tail.endsWith(lineEnd, tail.length - emptyBytes)) emptyBytes += lineEnd.length;
+  const last = tail.split(/[\r\n]/).findLast((line) => /[\p{L}\d]/u.test(line));
+  const lastRows = new CsvParser(table.delimiter).push(`${last}\n\n`, false);
+  return {
+    start: headerBytes + lineEnd.length,
+    end: size - emptyBytes,
+    lineEnd,
+    mayEndInTotals: lastRows.some(({ cells }) => isTotals(cells)),
+  };
+}
+
+function fieldParts(table: CsvTable, typed: TypedTable, context: QuickContext): LinePart[] {
+  const { positions, unnamed } = typed.layout!;
+  const bare = `[^${bytesPattern(table.delimiter)}\\r\\n]*`;
+  // DuckDB takes a quote after two spaces for a part of the value.
+  const any = `(?! *")${bare}| ?"${IN_QUOTES}" ?`;
+  const trimmed = (text: string): string => `(?!${SPACE})${text}(?<!${SPACE})`;
+  const isInValues = /[\w.:+-]/.test(table.delimiter);
+  return table.header.names.map((_, position): LinePart => {
+    if (unnamed.includes(position)) return { any: '|""' };
+    const reader = typed.readers[positions.indexOf(position)];
+    if (!reader || !mayBePlain(reader, context.metamodel)) return { any };
+    const { type, trim } = reader.column;
+    if (type.kind === 'string') {
+      const plain = `|(?!")${trimmed(bare.replace(/\*$/, '+'))}|"${trimmed(IN_QUOTES)}"`;
+      return { any, plain: trim === false ? any : plain };
+    }
+    if (isInValues) return { any };
+    const value = plainPattern(type, context.zone, isPlainlyPointed(reader, typed));
+    return { any, plain: `${value}|"${value}"|${table.quotesEverything ? '""|' : ''}` };
+  });
+}
+
+/** The first part takes no text. It is plain where a row can't be blank. */
+function lineForm(table: CsvTable, fields: readonly LinePart[], lineEnd: string): LineForm {
+  const [delimiter, end] = [bytesPattern(table.delimiter), bytesPattern(lineEnd)];
+  const header = table.header.names
+    .map((name) => ['', ...(name.match(/[^ "]+/g) ?? []).map(bytesPattern), ''].join('[ "]*'))
+    .join(delimiter);
+  const blank = table.delimiter === '\t' ? `"|${SPACE}` : `[${delimiter}"]|${SPACE}`;
+  const filled = { plain: `(?!(?:${blank})*?[\\r\\n])`, any: '' };
+  return {
+    parts: [filled, ...fields],
+    lineEnd,
+    line([isFilled, ...patterns]) {
+      const row = patterns.join(delimiter);
+      // DuckDB skips an empty line, unless it takes it for the one field of a row.
+      return isFilled + (fields.length > 1 ? `(?:(?!${header})${row})?` : row) + end;
+    },
+  };
+}
+
+function isFilledSql(fields: readonly FieldRead[]): string {
+  const tests = fields.flatMap(({ as, cell: { sql } }) =>
+    // Most texts start with a character that settles it.
+    as === 'VARCHAR'
+      ? [`${sql} >= '!' AND ${sql} < '~'`, `${trimmedSql(sql)} IS NOT NULL`]
+      : `${sql} IS NOT NULL`,
+  );
+  return `CASE ${tests.map((test) => `WHEN ${test} THEN true`).join(' ')} ELSE false END`;
+}
+
+/** Undefined if the file needs reading row by row. */
+export async function csvSource(
+  table: CsvTable,
+  typed: TypedTable,
+  context: QuickContext,
+): Promise<QuickSource | undefined> {
+  const { delimiter } = table;
+  if (!/^[\t!#-~]$/.test(delimiter)) return undefined;
+  const path = await readablePath(table.content, table.headerOffset, context);
+  const body = await bodyOf(path, table);
+  if (!body || (body.mayEndInTotals && context.metamodel.totalsRow !== 'keep')) return undefined;
+  const form = lineForm(table, fieldParts(table, typed, context), body.lineEnd);
+  const scanned = await scanLines(path, form, body.start, body.end);
+  if (!scanned) return undefined;
+
+  const [isNeverBlank, ...isPlain] = scanned.isPlain;
+  const { positions } = typed.layout!;
+  const fields = isPlain.map((plain, at) =>
+    fieldRead(`_field${at}`, plain ? typed.readers[positions.indexOf(at)]!.column.type : undefined),
+  );
+  const cells = positions.map((position) => fields[position]?.cell);
+  const read = (skipped: number): string =>
+    `read_csv(${sqlReadPath(path)}, auto_detect = false, hive_partitioning = false, skip = ${skipped},
+      compression = 'none', header = true, delim = ${sqlString(delimiter)}, quote = '"',
+      escape = '"', comment = '', strict_mode = true, allow_quoted_nulls = ${table.quotesEverything},
+      columns = {${fields.map(({ as }, at) => `_field${at}: '${as}'`).join(', ')}})`;
+  if (!isNeverBlank || fields.length === 1) {
+    return { from: `${read(0)} WHERE ${isFilledSql(fields)}`, slices: [], cells };
+  }
+  const first = Math.floor(scanned.lines * FIRST_SHARE);
+  const slice = (skipped: number, limit: string): QuickSource['slices'][number] => ({
+    from: `(SELECT *, row_number() OVER () AS _number FROM ${read(skipped)} ${limit})`,
+    row: `_number - 1 + ${skipped}`,
+  });
+  const slices = [slice(0, `LIMIT ${first}`), slice(first, '')];
+  return { from: read(0), slices, count: scanned.lines, cells };
+}

@@ -1,0 +1,111 @@
+/** What a format gives to `quickSelect`, and the spellings that DuckDB's own casts read exactly. */
+import { writeFile } from 'node:fs/promises';
+import type { ColumnType } from '../columns/column-type.js';
+import { formsOf } from '../columns/type-forms.js';
+import type { TimeZone } from '../time/time-zone.js';
+import { type ColumnReader, isNumeric } from './column-reader.js';
+import type { Content } from './content.js';
+import type { Metamodel } from './metamodel.js';
+import type { TypedTable } from './typed-table.js';
+import type { SqlValue } from './value-sql.js';
+
+export interface QuickContext {
+  readonly metamodel: Metamodel;
+  readonly zone: TimeZone;
+  /** For a copy of a text that DuckDB can't read where it is. */
+  readonly copyPath: string;
+}
+
+export interface QuickCell extends SqlValue {
+  /** It is the column's value already, and needs no check. */
+  readonly isExact?: boolean;
+}
+
+export interface QuickSource {
+  /** What follows FROM. */
+  readonly from: string;
+  /** The same rows in stretches, each with an expression that numbers them. */
+  readonly slices: readonly { readonly from: string; readonly row: string }[];
+  /** Of the rows, if it is known. */
+  readonly count?: number | undefined;
+  /** By column. Undefined for one that the file lacks. */
+  readonly cells: readonly (QuickCell | undefined)[];
+}
+
+/** In UTF-8, a character that `String.prototype.trim` takes off. */
+export const SPACE =
+  '(?:[\\t-\\r ]|\\xc2\\xa0|\\xe1\\x9a\\x80|\\xe2\\x80[\\x80-\\x8a\\xa8\\xa9\\xaf]|\\xe2\\x81\\x9f|\\xe3\\x80\\x80|\\xef\\xbb\\xbf)';
+
+const DAY = '[1-8]\\d\\d\\d-\\d\\d-\\d\\d';
+const CLOCK = '(?:[01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d(?:\\.\\d{1,6})?';
+
+/** Whether `1.234` has a decimal point in this column, if the whole file proves to be plain. */
+export function isPlainlyPointed({ style }: ColumnReader, { readers, table }: TypedTable): boolean {
+  if (style !== undefined) return style === 0;
+  const isCommaInSight = readers.some((peer) => isNumeric(peer.column.type) && peer.style === 1);
+  return (table.delimiter ?? ',') === ',' && !isCommaInSight;
+}
+
+/** Texts that DuckDB refuses, or else casts to what `ColumnReader` makes of them. */
+export function plainPattern(type: ColumnType, zone: TimeZone, isPointed: boolean): string {
+  const fraction = (digits: number): string =>
+    isPointed && digits > 0 ? `(?:\\.\\d{1,${digits}})?` : '';
+  switch (type.kind) {
+    case 'int':
+    case 'long':
+      return '-?\\d+';
+    case 'decimal':
+      return `-?\\d+${fraction(type.scale)}`;
+    case 'double':
+      return `-?\\d{1,15}${fraction(40)}(?:[eE][+-]?\\d\\d?)?`;
+    case 'boolean':
+      return '(?:[Tt]rue|[Ff]alse|TRUE|FALSE|[01])';
+    case 'date':
+      return DAY;
+    case 'timestamp':
+      return `${DAY}[T ]${CLOCK}Z${zone.name === 'UTC' ? '?' : ''}`;
+    case 'string':
+      throw new Error('Each format spells a string in its own way.');
+  }
+}
+
+/** Whether the metamodel leaves a plain spelling its plain meaning. */
+export const mayBePlain = ({ column }: ColumnReader, { nullValues }: Metamodel): boolean =>
+  column.format === undefined && nullValues === undefined;
+
+export interface FieldRead {
+  /** The type that DuckDB reads it as. */
+  readonly as: string;
+  readonly cell: QuickCell;
+}
+
+/** A field that is not known to be a plain value of some type is text. */
+export function fieldRead(field: string, plain?: ColumnType): FieldRead {
+  if (!plain) return { as: 'VARCHAR', cell: { sql: field, type: 'VARCHAR' } };
+  const type = formsOf(plain).duckdb;
+  // A plain time is in UTC, and one without a zone is read without asking a calendar.
+  return plain.kind === 'timestamp'
+    ? {
+        as: 'TIMESTAMP',
+        cell: { sql: `make_timestamptz(epoch_us(${field}))`, type, isExact: true },
+      }
+    : { as: type, cell: { sql: field, type, isExact: true } };
+}
+
+/** The path of a file with the text from a character on, unpacked and in UTF-8. */
+export async function readablePath(
+  content: Content,
+  from: number,
+  { copyPath }: QuickContext,
+): Promise<string> {
+  async function* rest(): AsyncGenerator<string> {
+    let passed = 0;
+    for await (const piece of content.text()) {
+      yield piece.slice(Math.max(from - passed, 0));
+      passed += piece.length;
+    }
+  }
+  if (!content.isGzipped && content.encoding === 'utf-8' && from === 0) return content.path;
+  await writeFile(copyPath, rest());
+  return copyPath;
+}

@@ -1,0 +1,5 @@
+// The thread that hashes one large file.
+import { parentPort, workerData } from 'node:worker_threads';
+import { digestHere } from './file-digest.js';
+
+parentPort!.postMessage(await digestHere(workerData));

@@ -1,0 +1,203 @@
+/** Whatever DuckDB reads by itself, the row-by-row reader must read the same. */
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { type Bytes, read } from './reading.js';
+import { numberText, runs, textOf, timeText } from './texts.js';
+
+const TIMEOUT_MS = 300_000;
+const SPACES = [...Array(0x10000).keys()]
+  .map((code) => String.fromCharCode(code))
+  .filter((character) => character.trim() === '');
+
+/** Resolves whether DuckDB's reading stood. */
+async function expectAgreement(entity: object, file: Bytes, timezone?: string): Promise<boolean> {
+  const quick = await read(entity, file, 'quick', timezone).catch(() => undefined);
+  if (!quick?.wasQuick) return false;
+  const { lines, files } = await read(entity, file, 'row by row', timezone);
+  const sliced = await read(entity, file, 'in slices', timezone);
+  expect([quick.lines, quick.files, sliced.lines]).toEqual([lines, files, lines]);
+  return true;
+}
+
+/** A file that DuckDB never reads would agree without a comparison. */
+async function expectAllToAgree(
+  cases: fc.Arbitrary<[entity: object, file: string]>,
+  count: number,
+  timezone?: string,
+): Promise<void> {
+  let compared = 0;
+  const agrees = async ([entity, file]: [object, string]): Promise<void> => {
+    if (await expectAgreement(entity, file, timezone)) compared++;
+  };
+  await fc.assert(fc.asyncProperty(cases, agrees), runs(count));
+  expect(compared).toBeGreaterThan(count / 10);
+}
+
+const twoTexts = fc
+  .boolean()
+  .map((trim) => ({ columns: { a: { type: 'string', trim }, b: { type: 'string', trim } } }));
+
+test(
+  'any delimited text',
+  () => {
+    const field = fc.oneof(
+      { weight: 3, arbitrary: fc.constantFrom('a', 'b', '', '"q"', '""', ' ', ' "q" ', ' ""') },
+      textOf(
+        ['a', '"', '""', ',', '\n', '\r\n', ' ', '\t', '\u00a0', '\0', '\u0001', '\\', '#'],
+        5,
+      ),
+      textOf(['a', '""', ',', '\n', '\r', ' ', 'é'], 4).map((text) => `"${text}"`),
+    );
+    const row = fc.oneof({ weight: 8, arbitrary: fc.tuple(field, field) }, fc.tuple(field));
+    const file = fc
+      .tuple(
+        fc.constantFrom('a,b', '"a","b"', '\ufeffa,b', 'a'),
+        fc.array(row, { maxLength: 3 }),
+        fc.constantFrom('\n', '\r\n', '\r'),
+        fc.boolean(),
+        fc.constantFrom(',', '\t'),
+      )
+      .map(([header, rows, end, isEnded, delimiter]) =>
+        ([header, ...rows].join(end) + (isEnded ? end : '')).replaceAll(',', delimiter),
+      );
+    return expectAllToAgree(fc.tuple(twoTexts, file), 80);
+  },
+  TIMEOUT_MS,
+);
+
+test(
+  'any JSON Lines of text',
+  () => {
+    const units = [
+      'a',
+      'é',
+      ' ',
+      '\u3000',
+      '\t',
+      '\\"',
+      '\\\\',
+      '\\n',
+      '\\/',
+      '\\u0020',
+      '\\u00A0',
+    ];
+    const escapes = ['\\u0000', '\\u00e9', '\\u2003', '\\ufeff', '\\ud83d\\ude00', '\\ud83d', 'n'];
+    const value = fc.oneof(
+      { weight: 8, arbitrary: textOf([...units, ...escapes], 2).map((text) => `"${text}"`) },
+      fc.constantFrom('null', 'null', '1.50', 'true', '[1]'),
+    );
+    const keys = fc.constantFrom('ab', 'ab', 'ab', 'ab', 'a', 'b', 'ba', 'aa', 'abc', '');
+    const line = fc
+      .tuple(keys, value, value, value)
+      .map(
+        ([names, ...values]) => `{${[...names].map((name, at) => `"${name}": ${values[at]}`)}}\n`,
+      );
+    const entity = fc
+      .tuple(twoTexts, fc.constantFrom('error', 'ignore'))
+      .map(([texts, extraColumns]) => ({ ...texts, extraColumns }));
+    const file = fc.array(line, { minLength: 1, maxLength: 2 }).map((lines) => lines.join(''));
+    return expectAllToAgree(fc.tuple(entity, file), 80);
+  },
+  TIMEOUT_MS,
+);
+
+test.each(SPACES)('white space is trimmed, such as %j', async (space) => {
+  const entity = { columns: { a: 'string', b: 'string' } };
+  const escaped = `\\u${space.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  for (const file of [
+    `a,b\n"${space}x","y${space}"\n`,
+    `{"a":"${escaped}x","b":"y${escaped}"}\n`,
+  ]) {
+    expect(await read(entity, file)).toMatchObject({ rows: [['x', 'y']], wasQuick: true });
+  }
+});
+
+const digits = (maxLength: number): fc.Arbitrary<string> => textOf([...'0159'], maxLength);
+const nearlyPlain = fc.oneof(
+  { weight: 4, arbitrary: fc.integer({ min: -9, max: 999 }).map(String) },
+  {
+    weight: 4,
+    arbitrary: fc
+      .tuple(fc.constantFrom('', '-'), fc.oneof(digits(3), digits(20)), digits(4))
+      .map(([sign, whole, fraction]) => `${sign}${whole || 0}${fraction && '.'}${fraction}`),
+  },
+  numberText,
+);
+const instants = fc.oneof(
+  timeText,
+  fc
+    .date({ min: new Date('0999-01-01'), max: new Date('9001-01-01'), noInvalidDate: true })
+    .map((date) => date.toISOString()),
+);
+const words = fc.constantFrom('true', 'False', 'TRUE', '0', '1', 'y', 'tRue', '2', '');
+
+test.each<[string, fc.Arbitrary<string>, string?]>([
+  ['int', nearlyPlain],
+  ['long', nearlyPlain],
+  ['double', nearlyPlain],
+  ['decimal(5,2)', nearlyPlain],
+  ['decimal(24,3)', nearlyPlain],
+  [
+    'decimal(3,3)',
+    fc.oneof(
+      nearlyPlain,
+      digits(4).map((fraction) => `0.${fraction}`),
+    ),
+  ],
+  ['boolean', words],
+  [
+    'date',
+    fc.oneof(
+      timeText,
+      timeText.map((text) => text.slice(0, 10)),
+    ),
+  ],
+  ['timestamp', instants],
+  ['timestamp', instants, 'Europe/Berlin'],
+])(
+  'a value of type %s (%#)',
+  (type, texts, timezone) => {
+    const forms = [
+      (text: string) => `k,v\nx,${text}\n`,
+      (text: string) => `"k";"v"\n"x";"${text}"\n`,
+      (text: string) => `{"k":"x","v":"${text}"}\n`,
+      (text: string) => `{"k":"x","v":${text}}\n`,
+    ];
+    const file = fc.tuple(fc.constantFrom(...forms), texts).map(([form, text]) => form(text));
+    const entity = fc.constant({ columns: { k: 'string', v: type } });
+    return expectAllToAgree(fc.tuple(entity, file), 30, timezone);
+  },
+  TIMEOUT_MS,
+);
+
+test('decimals of 15 digits keep them all on their way from JSON', async () => {
+  const amounts = fc.sample(fc.bigInt(10n ** 14n, 10n ** 15n - 1n), runs(5000));
+  const point = (amount: bigint, scale: number): string =>
+    String(amount).replace(new RegExp(`\\d{${scale}}$`), '.$&');
+  const file = amounts.map((each) => `{"a":${point(each, 2)},"b":-${point(each, 11)}}\n`).join('');
+  const result = await read({ columns: { a: 'decimal(18,2)', b: 'decimal(30,11)' } }, file);
+  expect(result.wasQuick).toBe(true);
+  expect(result.rows).toEqual(amounts.map((each) => [point(each, 2), `-${point(each, 11)}`]));
+});
+
+const FILLER = 'A,1,note\n'.repeat(500_000);
+const stock = { columns: { sku: 'string', qty: 'int' }, extraColumns: 'ignore' };
+
+test.each([
+  ['a padded text', ' B ,2,x\n', ['B', 2]],
+  ['a padded number', 'B, 2,x', ['B', 2]],
+  ['a blank row', 'B,2,x\n, ,\n\n', ['B', 2]],
+  ['a long row', `B,2,"${'x\n'.repeat(100_000)}"\n`, ['B', 2]],
+])('%s far into a file is read like one at its start', async (_, end, last) => {
+  const { rows, wasQuick } = await read(stock, `sku,qty,other\n${FILLER}${end}`);
+  expect([wasQuick, rows.length, rows.at(-1)]).toEqual([true, 500_001, last]);
+});
+
+test.each([
+  ['B,2.6,x\n', /line 500002, column qty: "2.6"/],
+  ['B,2,x,\n', /line 500002: the row has 4 fields/],
+  ['B,2,\xff\n', /line 500002: the text is not valid UTF-8/],
+])('refuses %j far into a file', async (end, message) => {
+  const file = Buffer.from(`sku,qty,other\n${FILLER}${end}`, 'latin1');
+  await expect(read(stock, file)).rejects.toThrow(message);
+});

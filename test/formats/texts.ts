@@ -1,0 +1,55 @@
+import fc from 'fast-check';
+
+/** FUZZ=20 runs twenty times as many cases. */
+export const runs = (count: number): { seed: number; numRuns: number } => ({
+  seed: 7,
+  numRuns: count * Number(process.env.FUZZ ?? 1),
+});
+
+export const textOf = (units: string[], maxLength: number): fc.Arbitrary<string> =>
+  fc.array(fc.constantFrom(...units), { maxLength, size: 'max' }).map((parts) => parts.join(''));
+
+export const numberText = fc.oneof(
+  textOf([...'0019.', '-', '+', 'e', '_', ' ', 'x', '999999999', '000'], 7),
+  fc
+    .tuple(fc.bigInt(-(2n ** 64n), 2n ** 64n), fc.constantFrom('', '.0', '.00', '.5', '.250'))
+    .map((parts) => parts.join('')),
+  fc.double().map(String),
+);
+
+export const timeText = fc
+  .tuple(
+    fc.constantFrom(
+      '2026-03-29',
+      '2026-10-25',
+      '2026-04-05',
+      '2026-10-04',
+      '2026-02-29',
+      '0001-01-01',
+      '0000-01-01',
+      '9999-12-31',
+      '1893-04-01',
+      '1582-10-10',
+      '25/03/2026',
+      '5/3/2026',
+    ),
+    fc.constantFrom(
+      '',
+      'T00:00:00',
+      ' 00:00:00',
+      ' 01:45:00',
+      ' 02:00:00',
+      'T02:15:00',
+      ' 03:00:00',
+      'T23:59:59.999999',
+      'T24:00:00',
+      ' 12:00:60',
+      'T10:00:00.1234567',
+    ),
+    fc.constantFrom('', '', 'Z', '+02:00', '-0530', '+14', '+24:00'),
+    fc.nat(60),
+    fc.constantFrom(...' 0-:/T9'),
+  )
+  .map(([day, clock, offset, at, typo]) =>
+    [...(day + clock + offset)].map((each, place) => (place === at ? typo : each)).join(''),
+  );

@@ -1,0 +1,51 @@
+import { createHash } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { withDuckDb } from '../../src/duckdb/duckdb.js';
+import { sqlWritePath } from '../../src/duckdb/sql-text.js';
+import { filesUnder, LakeProject } from './lake-project.js';
+
+const ROWS = 70_000;
+const NOTE = `"${'a ""b"",\r\n'.repeat(100)}end"`;
+const ENTITY = { columns: { sku: 'string', qty: 'int', note: 'string' }, where: 'qty % 10 <> 3' };
+const lines = Array.from({ length: ROWS }, (_, row) => `S${row},${row},${NOTE}\r\n`);
+const FILE = `sku,qty,note\r\n${lines.join('')}`;
+
+const SUMMARY = `SELECT count(*) AS count, sum(qty)::BIGINT AS sum, count(DISTINCT note) AS notes,
+  list(qty ORDER BY _seq) = list(qty ORDER BY qty) AS inOrder FROM stage.stock`;
+const WHOLE = [{ count: 63_000, sum: 2_204_979_000, notes: 1, inOrder: true }];
+
+test('a large file is hashed and numbered like a small one', async () => {
+  const project = new LakeProject(ENTITY);
+  project.drop({ 'large.csv': FILE });
+  await project.ingest();
+  expect(await project.query(SUMMARY)).toEqual(WHOLE);
+  expect(await project.batches()).toMatchObject([{ read: ROWS, filtered: 7000 }]);
+  expect(await project.files()).toMatchObject([
+    { sha256: createHash('sha256').update(FILE).digest('hex') },
+  ]);
+});
+
+test('a bad row at the end of a large file leaves nothing of its start in Stage', async () => {
+  const project = new LakeProject(ENTITY);
+  project.drop({ 'large.csv': `sku,qty,note\r\n${lines.slice(0, 10_000).join('')},1,x\r\n` });
+  await project.ingest();
+  expect(await project.reasonOf('large.csv')).toMatch(/line 1010002, column sku: it is empty/);
+  expect(Object.keys(filesUnder(project.stage)).filter((name) => /^part/.test(name))).toEqual([]);
+});
+
+test.each(['_row', 'file_row_number'])(
+  'a large Parquet file keeps its order, whatever its column %s says',
+  async (name) => {
+    const project = new LakeProject({ ...ENTITY, extraColumns: 'ignore' });
+    const path = project.file('large.parquet', '');
+    await withDuckDb({ timezone: 'UTC', spillFolder: project.folder }, (database) =>
+      database.run(
+        `COPY (SELECT 'S' || i AS sku, i AS qty, 'a' AS note, -i AS ${name},
+           repeat(md5(i::VARCHAR), 5) AS filler FROM range(${ROWS}) t(i))
+         TO ${sqlWritePath(path)} (COMPRESSION uncompressed, ROW_GROUP_SIZE 10000)`,
+      ),
+    );
+    await project.ingest({}, { files: [path] });
+    expect(await project.query(SUMMARY)).toEqual(WHOLE);
+  },
+);

@@ -1,10 +1,5 @@
-// DuckDB's typed COPY from CSV to Parquet, with no check, digest or flush.
+// Runs the one statement that it is given, on a DuckDB at its defaults.
 import { DuckDBInstance } from '@duckdb/node-api';
 
-const [csv, parquet] = process.argv.slice(2).map((path) => `'${path.replaceAll("'", "''")}'`);
 const connection = await (await DuckDBInstance.create()).connect();
-await connection.run(`
-  COPY (FROM read_csv(${csv}, auto_detect = false, header = true, columns = {
-    order_id: 'VARCHAR', customer: 'INTEGER', product: 'VARCHAR', quantity: 'INTEGER',
-    amount: 'DECIMAL(12,2)', placed: 'DATE', updated: 'TIMESTAMP', status: 'VARCHAR'}))
-  TO ${parquet} (FORMAT parquet)`);
+await connection.run(process.argv[2]);

@@ -1,55 +1,107 @@
-import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
+/** What the cases of this suite share. */
+import { deepStrictEqual } from 'node:assert';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
-import { stringify } from 'yaml';
+import type { DuckDb } from '../../src/duckdb/duckdb.js';
+import { sqlString, sqlWritePath } from '../../src/duckdb/sql-text.js';
+import { flush } from '../../src/lake/durable-files.js';
 import { landFolder } from '../../src/lake/lake-folders.js';
-import { runTool } from '../../test/services/tool.js';
-import { lakeweirArgs } from '../harness/lakeweir.js';
+import { Project } from '../harness/project.js';
+import type { Round } from '../harness/sides.js';
+import type { CaseResult, SuiteOptions } from '../harness/suite.js';
 import { measureCommand, type Usage } from '../harness/usage.js';
-import { COLUMNS } from './orders.js';
+import { checksumOf, columnsOf, duckDbTypesOf, firstOrders, type Orders } from './orders.js';
 
-const DEFAULT_SETTLE_MS = 2000;
+export interface Bench extends SuiteOptions {
+  readonly database: DuckDb;
+}
 
-/** A user's folder with the entity `orders`, at default settings except for those given. */
-export class BenchLake {
-  readonly land: string;
-  readonly #folder: string;
+export type Case = (bench: Bench) => Promise<Omit<CaseResult, 'case'>>;
 
-  private constructor(folder: string) {
-    this.#folder = folder;
-    this.land = landFolder(join(folder, '.lakeweir'), 'orders');
+export const ROUNDS = 3;
+/** At most half as long again as the bare engine. */
+export const NEAR_BARE = 1 / 1.5;
+
+export const script = (name: string): string => join(import.meta.dirname, name);
+export const scaled = ({ scale }: Bench, count: number): number => Math.ceil(count * scale);
+
+/** Flushed, so that no side pays for writing the input. */
+export async function writeRows(
+  { database }: Bench,
+  select: string,
+  path: string,
+  options = 'FORMAT csv',
+): Promise<void> {
+  await database.run(`COPY (${select}) TO ${sqlWritePath(path)} (${options})`);
+  await flush(path);
+}
+
+/** A project with the entity `orders`. Its files are whole when they land, so they needn't settle. */
+export async function createLake(
+  { scratch }: Bench,
+  orders: Orders,
+  settings: object = {},
+): Promise<{ project: Project; land: string }> {
+  const entity = { key: ['order_id'], settle: '1ms', columns: columnsOf(orders), ...settings };
+  const project = await Project.create(scratch, { entities: { orders: entity } });
+  const land = landFolder(join(project.folder, '.lakeweir'), 'orders');
+  await mkdir(land, { recursive: true });
+  return { project, land };
+}
+
+/** The one row of a query on the lake. */
+export const queryRow = async (project: Project, sql: string): Promise<unknown> =>
+  JSON.parse((await project.command('query', sql, '--json')).stdout);
+
+/** The first orders of a kind, and the proof that a side has loaded just those. */
+export class Expected {
+  readonly #bench: Bench;
+  readonly #orders: Orders;
+  readonly #checksum: unknown;
+
+  private constructor(bench: Bench, orders: Orders, checksum: unknown) {
+    this.#bench = bench;
+    this.#orders = orders;
+    this.#checksum = checksum;
   }
 
-  static async create(folder: string, settings: object = {}): Promise<BenchLake> {
-    const lake = new BenchLake(folder);
-    await mkdir(lake.land, { recursive: true });
-    const orders = { key: ['order_id'], columns: COLUMNS, ...settings };
-    await writeFile(
-      join(folder, 'lakeweir.yaml'),
-      stringify({ name: 'bench', entities: { orders } }),
-    );
-    return lake;
+  static async of(bench: Bench, orders: Orders, count: number): Promise<Expected> {
+    const [checksum] = await bench.database.rows(checksumOf(orders, firstOrders(orders, count)));
+    return new Expected(bench, orders, checksum);
   }
 
-  /** Times `lakeweir ingest` on what is in Land, once that has settled. */
-  async ingest(...flags: string[]): Promise<Usage> {
-    const files = await Promise.all(
-      (await readdir(this.land)).map((name) => stat(join(this.land, name))),
-    );
-    await delay(
-      Math.max(
-        0,
-        Math.max(...files.map(({ ctimeMs }) => ctimeMs)) + DEFAULT_SETTLE_MS - Date.now(),
-      ),
-    );
-    return measureCommand(process.execPath, lakeweirArgs('ingest', 'orders', ...flags), {
-      cwd: this.#folder,
-    });
+  async checkStage(project: Project, condition = 'true'): Promise<void> {
+    const rows = `FROM stage.orders WHERE ${condition}`;
+    deepStrictEqual(await queryRow(project, checksumOf(this.#orders, rows)), this.#checksum);
   }
 
-  /** The first row of a query. */
-  async query(sql: string): Promise<unknown> {
-    const args = lakeweirArgs('query', sql, '--json');
-    return JSON.parse(await runTool(process.execPath, args, { cwd: this.#folder }));
+  /** A peer that writes Parquet files to the empty folder it is given. Its first run is checked. */
+  peer(load: (folder: string) => Promise<Usage>, output = 'out.parquet'): Round {
+    const { scratch, database } = this.#bench;
+    return async (round) => {
+      const folder = await mkdtemp(join(scratch, 'peer-'));
+      const usage = await load(folder);
+      const checksum = checksumOf(this.#orders, `FROM ${sqlString(join(folder, output))}`);
+      if (round === 0) deepStrictEqual(await database.rows(checksum), [this.#checksum]);
+      await rm(folder, { recursive: true });
+      return usage;
+    };
+  }
+
+  /** DuckDB's typed COPY to Parquet, with no check, digest or flush. A `path` may be a pattern. */
+  bareDuckDb(format: 'csv' | 'json' | 'parquet', path: string): Round {
+    const types = duckDbTypesOf(this.#orders).map(([name, type]) => `${name}: '${type}'`);
+    const options = {
+      csv: `, auto_detect = false, header = true, escape = '"', columns = {${types}}`,
+      json: `, format = 'newline_delimited', columns = {${types}}`,
+      parquet: '',
+    };
+    const rows = `FROM read_${format}(${sqlString(path)}${options[format]})`;
+    return this.peer((folder) =>
+      measureCommand(process.execPath, [
+        script('bare-duckdb.js'),
+        `COPY (${rows}) TO ${sqlWritePath(join(folder, 'out.parquet'))}`,
+      ]),
+    );
   }
 }

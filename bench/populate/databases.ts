@@ -15,59 +15,83 @@ export interface BenchDatabase {
   readonly url: string;
   /** The first row, with | between its values. */
   query(sql: string): Promise<string>;
+  /** The database's own client runs a statement. */
+  time(sql: string): Promise<Usage>;
   /** The database's own loader fills the table `orders`, which has its primary key. */
   bulkLoad(orders: Orders): Promise<Usage>;
 }
 
-export const LOADERS: Record<Engine, string> = {
-  sqlite: 'sqlite3 .import',
-  postgres: 'psql \\copy',
-};
+export interface Server {
+  /** The name of its own bulk loader. */
+  readonly loader: string;
+  withDatabase<Result>(use: (database: BenchDatabase) => Promise<Result>): Promise<Result>;
+}
 
-function createTable(engine: Engine, { key }: Orders): string {
+const SQLITE_TUNING = 'PRAGMA page_size = 16384; PRAGMA cache_size = -512000; PRAGMA threads = 2';
+
+function createTable(engine: Engine, { key }: Orders, ...constraints: string[]): string {
   const columns = Object.entries(columnsFor(key)).map(
     ([name, type]) => `${name} ${formsOf(parseColumnType(type)!)[engine]}`,
   );
-  return `CREATE TABLE orders (${columns}, PRIMARY KEY (order_id))`;
+  return `CREATE TABLE orders (${[...columns, ...constraints]})`;
 }
 
-type Use<Result> = (database: BenchDatabase) => Promise<Result>;
+const sqliteIn = (folder: string): Server => ({
+  loader: 'sqlite3 .import',
+  withDatabase(use) {
+    const path = join(folder, `${randomUUID()}.db`);
+    const time = (...commands: string[]): Promise<Usage> =>
+      measureCommand('sqlite3', [path, SQLITE_TUNING, ...commands]);
+    return use({
+      url: `sqlite:${path}`,
+      query: async (sql) => (await runTool('sqlite3', [path, sql])).trim(),
+      time,
+      bulkLoad(orders) {
+        const load = `.import --csv --skip 1 '${orders.csv}' orders`;
+        // An integer key is the table's own order. Any other is indexed faster afterwards.
+        return orders.key === 'rising'
+          ? time(createTable('sqlite', orders, 'PRIMARY KEY (order_id)'), load)
+          : time(createTable('sqlite', orders), load, 'CREATE UNIQUE INDEX k ON orders (order_id)');
+      },
+    }).finally(() => rm(path, { force: true }));
+  },
+});
 
-async function withSqlite<Result>(folder: string, use: Use<Result>): Promise<Result> {
-  const path = join(folder, `${randomUUID()}.db`);
-  return use({
-    url: `sqlite:${path}`,
-    query: async (sql) => (await runTool('sqlite3', [path, sql])).trim(),
-    bulkLoad: (orders) =>
-      measureCommand('sqlite3', [
-        path,
-        `PRAGMA page_size = 16384; PRAGMA cache_size = -512000; ${createTable('sqlite', orders)}`,
-        `.import --csv --skip 1 '${orders.csv}' orders`,
-      ]),
-  }).finally(() => rm(path, { force: true }));
-}
-
-async function withPostgres<Result>(use: Use<Result>): Promise<Result> {
-  const server = await startPostgres();
-  try {
-    const { url, drop } = await freshDatabase(server.url);
+const postgresAt = (serverUrl: string): Server => ({
+  loader: 'psql \\copy',
+  async withDatabase(use) {
+    const { url, drop } = await freshDatabase(serverUrl);
     const psql = ['--no-psqlrc', '--set=ON_ERROR_STOP=1', '--no-align', '--tuples-only', url];
-    return await use({
+    const query = async (sql: string): Promise<string> =>
+      (await runTool('psql', [...psql, '-c', sql])).trim();
+    const time = (...commands: string[]): Promise<Usage> =>
+      measureCommand('psql', [
+        ...[...psql, '--single-transaction'],
+        ...commands.flatMap((command) => ['-c', command]),
+      ]);
+    // No side pays for what the one before it left unwritten.
+    await query('CHECKPOINT');
+    return use({
       url,
-      query: async (sql) => (await runTool('psql', [...psql, '-c', sql])).trim(),
+      query,
+      time,
+      // As PostgreSQL's manual advises, the key is added after the rows.
       bulkLoad: (orders) =>
-        measureCommand('psql', [
-          ...[...psql, '--single-transaction', '-c', createTable('postgres', orders)],
-          ...['-c', `\\copy orders FROM '${orders.csv}' (FORMAT csv, HEADER, FREEZE)`],
-        ]),
+        time(
+          createTable('postgres', orders),
+          `\\copy orders FROM '${orders.csv}' (FORMAT csv, HEADER, FREEZE)`,
+          'ALTER TABLE orders ADD PRIMARY KEY (order_id)',
+        ),
     }).finally(drop);
-  } finally {
-    await server.stop();
-  }
-}
+  },
+});
 
-export const withDatabase = <Result>(
+export async function withServer<Result>(
   engine: Engine,
   folder: string,
-  use: Use<Result>,
-): Promise<Result> => (engine === 'sqlite' ? withSqlite(folder, use) : withPostgres(use));
+  use: (server: Server) => Promise<Result>,
+): Promise<Result> {
+  if (engine === 'sqlite') return use(sqliteIn(folder));
+  const postgres = await startPostgres();
+  return use(postgresAt(postgres.url)).finally(() => postgres.stop());
+}

@@ -1,140 +1,151 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { stringify } from 'yaml';
 import { pythonEnvironment } from '../../test/services/python.js';
-import { flagsFrom, lakeweirArgs } from '../harness/lakeweir.js';
+import { flagsFrom } from '../harness/lakeweir.js';
+import { type Round, takeTurns } from '../harness/sides.js';
 import type { CaseResult, Suite, SuiteOptions } from '../harness/suite.js';
 import { measureCommand, type Usage } from '../harness/usage.js';
-import { type BenchDatabase, type Engine, LOADERS, withDatabase } from './databases.js';
-import { CHECKSUM, columnsFor, type KeyKind, type Orders, writeOrders } from './orders.js';
+import { type BenchDatabase, type Engine, type Server, withServer } from './databases.js';
+import { CHECKSUM, type KeyKind, type Orders, writeOrders } from './orders.js';
+import { OrdersProject } from './orders-project.js';
 
 const ROWS = 5_000_000;
 const NEW_ROWS = 1000;
-const MEMORY_LIMIT_BYTES = 1e9;
-const DLT_SCRIPT = fileURLToPath(new URL('load_with_dlt.py', import.meta.url));
+const CLEARED_ROWS = 1_000_000;
+const ROUNDS = 3;
+const NEAR_LOADER = 1 / 1.1;
+const LIMITS = { residentBytes: 1e9 };
+const DLT_SCRIPT = join(import.meta.dirname, 'load_with_dlt.py');
 const DLT_PACKAGES = [
   'dlt[postgres,sqlalchemy,parquet]',
   'adbc-driver-postgresql',
   'adbc-driver-sqlite',
 ];
 
-type Measured = Omit<CaseResult, 'case' | 'unit'>;
-
-/** A topology with one entity and one local table, both named `orders`. */
-class OrdersProject {
-  readonly #folder: string;
-
-  private constructor(folder: string) {
-    this.#folder = folder;
-  }
-
-  static async create(
-    folder: string,
-    database: BenchDatabase,
-    orders: Orders,
-  ): Promise<OrdersProject> {
-    const entity = { mode: 'intraday', key: ['order_id'], columns: columnsFor(orders.key) };
-    const localTables = { orders: { source: 'orders', database: database.url } };
-    const project = new OrdersProject(join(folder, 'project'));
-    await mkdir(project.#folder);
-    const topology = stringify({ name: 'bench', entities: { orders: entity }, localTables });
-    await writeFile(join(project.#folder, 'lakeweir.yaml'), topology);
-    await project.ingest(orders);
-    return project;
-  }
-
-  ingest(orders: Orders): Promise<Usage> {
-    return this.#run('ingest', 'orders', orders.parquet);
-  }
-
-  async populate({ count }: Orders): Promise<Usage> {
-    const usage = await this.#run('populate', 'orders', '--json');
-    if (JSON.parse(usage.stdout).inserted === count) return usage;
-    throw new Error(`populate should have inserted ${count} rows: ${usage.stdout}`);
-  }
-
-  #run(...args: string[]): ReturnType<typeof measureCommand> {
-    return measureCommand(process.execPath, lakeweirArgs(...args), { cwd: this.#folder });
-  }
+interface Bench extends SuiteOptions {
+  readonly server: Server;
 }
 
-async function loadWithDlt(folder: string, { url }: BenchDatabase, orders: Orders): Promise<Usage> {
-  const args = [
-    orders.parquet,
-    url,
-    join(folder, 'dlt'),
-    ...flagsFrom('LAKEWEIR_BENCH_DLT_FORMAT'),
-  ];
-  return measureCommand(await pythonEnvironment(DLT_PACKAGES), [DLT_SCRIPT, ...args]);
-}
+type Case = (bench: Bench) => Promise<Omit<CaseResult, 'case' | 'unit'>>;
+type Load = (database: BenchDatabase) => Promise<Usage>;
 
-/** Every side fills an empty database, and starts from the file that suits it best. */
-async function firstLoad(
-  { scale, sides, scratch }: SuiteOptions,
-  engine: Engine,
-  key: KeyKind,
-  isAgainstDlt: boolean,
-): Promise<Measured> {
-  const orders = await writeOrders(join(scratch, 'orders'), key, Math.ceil(ROWS * scale));
-  const checked = (load: (database: BenchDatabase) => Promise<Usage>): Promise<Usage> =>
-    withDatabase(engine, scratch, async (database) => {
+/** A run in a new database, whose table must then hold just these orders. */
+const leaving =
+  ({ server }: Bench, orders: Orders, load: Load): Round =>
+  (round) =>
+    server.withDatabase(async (database) => {
       const usage = await load(database);
-      const checksum = await database.query(`${CHECKSUM} orders`);
+      const checksum = round === 0 ? await database.query(`${CHECKSUM} orders`) : orders.checksum;
       if (checksum === orders.checksum) return usage;
       throw new Error(`The table gives ${checksum}, and its source ${orders.checksum}.`);
     });
-  const lakeweir = sides.includes('lakeweir')
-    ? await checked(async (database) =>
-        (await OrdersProject.create(scratch, database, orders)).populate(orders),
-      )
-    : undefined;
-  const peer = sides.includes('peer')
-    ? await checked((database) =>
-        isAgainstDlt ? loadWithDlt(scratch, database, orders) : database.bulkLoad(orders),
-      )
-    : undefined;
-  return {
-    count: orders.count,
-    target: isAgainstDlt ? 2 : 1 / 1.25,
-    peerName: isAgainstDlt ? 'dlt' : LOADERS[engine],
-    lakeweir,
-    peer,
-    details: { underOneGigabyte: lakeweir && lakeweir.peakResidentBytes < MEMORY_LIMIT_BYTES },
+
+/** Every side fills an empty database, and starts from the file that suits it best. */
+async function firstLoad(
+  bench: Bench,
+  key: KeyKind,
+  rounds: number,
+  peer: (database: BenchDatabase, orders: Orders) => Promise<Usage>,
+): Promise<Pick<CaseResult, 'count' | 'limits' | 'lakeweir' | 'peer'>> {
+  const { scratch, scale, sides } = bench;
+  const orders = await writeOrders(join(scratch, 'orders'), key, Math.ceil(ROWS * scale));
+  const project = await OrdersProject.create(scratch, orders);
+  const usages = await takeTurns(sides, rounds, {
+    lakeweir: leaving(bench, orders, async (database) => {
+      await project.use(database);
+      return project.populate(orders);
+    }),
+    peer: leaving(bench, orders, (database) => peer(database, orders)),
+  });
+  return { count: orders.count, limits: LIMITS, ...usages };
+}
+
+const besideLoader =
+  (key: KeyKind, rounds: number): Case =>
+  async (bench) => ({
+    ...(await firstLoad(bench, key, rounds, (database, orders) => database.bulkLoad(orders))),
+    target: NEAR_LOADER,
+    peerName: bench.server.loader,
+  });
+
+const besideDlt: Case = async (bench) => ({
+  ...(await firstLoad(bench, 'rising', 1, async ({ url }, { parquet }) => {
+    const format = flagsFrom('LAKEWEIR_BENCH_DLT_FORMAT');
+    const args = [DLT_SCRIPT, parquet, url, join(bench.scratch, 'dlt'), ...format];
+    return measureCommand(await pythonEnvironment(DLT_PACKAGES), args);
+  })),
+  target: 2,
+  peerName: 'dlt',
+});
+
+/** Each round stages new rows, and times their populate into a table that began with `heldRows`. */
+function increments({ scratch }: Bench, database: BenchDatabase, heldRows: number): Round {
+  let project: OrdersProject;
+  return async (round) => {
+    if (round === 0) {
+      const held = await writeOrders(join(scratch, 'held'), 'rising', heldRows);
+      project = await OrdersProject.create(scratch, held);
+      await project.use(database);
+      await project.populate(held);
+    }
+    const first = heldRows + round * NEW_ROWS;
+    const added = await writeOrders(join(scratch, `new_${round}`), 'rising', NEW_ROWS, first);
+    await project.ingest(added);
+    return project.populate(added);
   };
 }
 
-/** The median of five runs of the whole command. Its goal is a time, so it has no peer. */
-async function increment({ scale, scratch }: SuiteOptions, engine: Engine): Promise<Measured> {
-  const held = await writeOrders(join(scratch, 'orders'), 'rising', Math.ceil(2 * ROWS * scale));
-  return withDatabase(engine, scratch, async (database) => {
-    const project = await OrdersProject.create(scratch, database, held);
-    const { peakResidentBytes: firstLoadPeakBytes } = await project.populate(held);
-    const runs: Usage[] = [];
-    for (const round of ['a', 'b', 'c', 'd', 'e']) {
-      const first = held.count + runs.length * NEW_ROWS;
-      const added = await writeOrders(join(scratch, `new_${round}`), 'rising', NEW_ROWS, first);
-      await project.ingest(added);
-      runs.push(await project.populate(added));
-    }
-    const lakeweir = runs.sort((a, b) => a.seconds - b.seconds)[2]!;
-    const details = {
-      heldRows: held.count,
-      underOneSecond: lakeweir.seconds < 1,
-      firstLoadPeakBytes,
-    };
-    return { count: NEW_ROWS, target: 1, peerName: 'none', lakeweir, details };
-  });
-}
+const increment: Case = (bench) =>
+  bench.server.withDatabase((large) =>
+    bench.server.withDatabase(async (small) => {
+      const heldRows = Math.ceil(2 * ROWS * bench.scale);
+      const usages = await takeTurns(bench.sides, ROUNDS, {
+        lakeweir: increments(bench, large, heldRows),
+        peer: increments(bench, small, NEW_ROWS),
+      });
+      const goal = { target: 0, limits: { seconds: 1 }, peerName: 'into a small table' };
+      return { count: NEW_ROWS, ...goal, ...usages, details: { heldRows } };
+    }),
+  );
 
-const CASES = new Map(
-  (['sqlite', 'postgres'] as const).flatMap(
-    (engine): [string, (options: SuiteOptions) => Promise<Measured>][] => [
-      [engine, (options) => firstLoad(options, engine, 'rising', false)],
-      [`${engine}-random-key`, (options) => firstLoad(options, engine, 'random', false)],
-      [`${engine}-dlt`, (options) => firstLoad(options, engine, 'rising', true)],
-      [`${engine}-increment`, (options) => increment(options, engine)],
-    ],
+/** The second of two equal populates is undone, beside the database deleting that run's rows. */
+const clear: Case = async (bench) => {
+  const { scratch, scale, sides } = bench;
+  const count = Math.ceil(CLEARED_ROWS * scale);
+  const kept = await writeOrders(join(scratch, 'kept'), 'rising', count);
+  const undone = await writeOrders(join(scratch, 'undone'), 'rising', count, count);
+  const undoing = (
+    undo: (database: BenchDatabase, project: OrdersProject, after: string) => Promise<Usage>,
+  ): Round =>
+    leaving(bench, kept, async (database) => {
+      const project = await OrdersProject.create(scratch, kept);
+      await project.use(database);
+      await project.populate(kept);
+      const after = new Date().toISOString();
+      await project.ingest(undone);
+      await project.populate(undone);
+      return undo(database, project, after);
+    });
+  const usages = await takeTurns(sides, 1, {
+    lakeweir: undoing((_, project, after) => project.clear(after)),
+    peer: undoing((database, _, after) =>
+      database.time(`DELETE FROM orders WHERE _inserted_at > '${after}'`),
+    ),
+  });
+  return { count, target: NEAR_LOADER, limits: LIMITS, peerName: 'a bare DELETE', ...usages };
+};
+
+const KINDS: Record<string, Case> = {
+  '': besideLoader('rising', ROUNDS),
+  '-random-key': besideLoader('random', 1),
+  '-dlt': besideDlt,
+  '-increment': increment,
+  '-clear': clear,
+};
+
+const CASES = new Map<string, [Engine, Case]>(
+  (['sqlite', 'postgres'] as const).flatMap((engine) =>
+    Object.entries(KINDS).map(([suffix, run]) => [engine + suffix, [engine, run]] as const),
   ),
 );
 
@@ -142,9 +153,13 @@ export const suite: Suite = {
   cases: [...CASES.keys()],
   async *run(options) {
     for (const name of options.cases) {
+      const [engine, run] = CASES.get(name)!;
       const scratch = await mkdtemp(join(options.scratch, name));
-      yield { case: name, unit: 'rows', ...(await CASES.get(name)!({ ...options, scratch })) };
+      const result = await withServer(engine, scratch, (server) =>
+        run({ ...options, scratch, server }),
+      );
       await rm(scratch, { recursive: true });
+      yield { case: name, unit: 'rows', ...result };
     }
   },
 };

@@ -7,9 +7,10 @@ import { startKafka } from '../../test/services/kafka.js';
 import { startRegistry } from '../../test/services/registry.js';
 import type { CaseResult, Side, SuiteOptions } from '../harness/suite.js';
 import type { Usage } from '../harness/usage.js';
-import { type Job, TUPLE_SCHEMA, WRITE_SCHEMA } from './job.js';
+import type { Job } from './job.js';
+import { schemasOf } from './workload.js';
 
-export type Services = Pick<Job, 'brokers' | 'registry' | 'writeSchemaId' | 'tupleSchemaId'>;
+export type Services = Pick<Job, 'brokers' | 'registry'>;
 
 type Sides<Value> = Partial<Record<Side, Value>>;
 
@@ -22,12 +23,7 @@ export async function* onServices(
   try {
     const registry = await startRegistry();
     try {
-      const services = {
-        brokers: kafka.brokers,
-        registry: registry.url,
-        writeSchemaId: await register(registry.url, WRITE_SCHEMA),
-        tupleSchemaId: await register(registry.url, TUPLE_SCHEMA),
-      };
+      const services = { brokers: kafka.brokers, registry: registry.url };
       for (const name of options.cases) yield await runCase(name, services, options);
     } finally {
       await registry.stop();
@@ -37,10 +33,10 @@ export async function* onServices(
   }
 }
 
-async function register(host: string, schema: { name: string }): Promise<number> {
+async function register(host: string, schema: object): Promise<number> {
   const { id } = await new SchemaRegistry({ host }).register(
     { type: SchemaType.AVRO, schema: JSON.stringify(schema) },
-    { subject: `bench.${schema.name}` },
+    { subject: `bench.${randomBytes(4).toString('hex')}` },
   );
   return id;
 }
@@ -48,17 +44,27 @@ async function register(host: string, schema: { name: string }): Promise<number>
 /** Gives each side topics of its own, and throws when their outputs differ. */
 export async function compareSides(
   title: string,
-  plan: Services & Pick<Job, 'warmUp' | 'timed'>,
+  plan: Services & Pick<Job, 'workload' | 'warmUp' | 'timed'>,
   { sides, scratch }: SuiteOptions,
   runSide: (side: Side, job: Job) => Promise<[usage: Usage, output: string]>,
 ): Promise<{ usage: Sides<Usage>; outputs: Sides<string> }> {
+  const { write, tuple } = schemasOf(plan.workload);
+  const writeSchemaId = await register(plan.registry, write);
+  const tupleSchemaId = await register(plan.registry, tuple);
   const usage: Sides<Usage> = {};
   const outputs: Sides<string> = {};
   for (const side of sides) {
     console.error(`${title}: running ${side}`);
     const name = `bench_${randomBytes(4).toString('hex')}`;
     const topics = { input: `${name}.writes.readings`, output: `${name}.tuples.ready` };
-    const job = { ...plan, ...topics, name, folder: join(scratch, name) };
+    const job = {
+      ...plan,
+      ...topics,
+      writeSchemaId,
+      tupleSchemaId,
+      name,
+      folder: join(scratch, name),
+    };
     await mkdir(job.folder);
     [usage[side], outputs[side]] = await runSide(side, job);
   }

@@ -2,9 +2,13 @@ import { once } from 'node:events';
 import { createInterface, type Interface } from 'node:readline';
 import { Background } from '../harness/background.js';
 import { javaArgs } from '../harness/java.js';
-import { type Job, PARTITIONS } from './job.js';
+import type { Job } from './job.js';
+import { javaProperties } from './workload.js';
 
-type Step = 'load' | 'warm' | 'release' | 'check' | 'begin' | 'probe' | 'complete' | 'await';
+type ThroughputStep = 'load' | 'warm' | 'release';
+type RestoreStep = 'begin' | 'probe' | 'complete' | 'await';
+type LatencyStep = 'create' | 'paceWarmUp' | 'pace';
+type Step = ThroughputStep | RestoreStep | LatencyStep | 'check';
 
 /** The Java program in `driver/`, which feeds a side and watches its output. */
 export class Driver {
@@ -16,7 +20,20 @@ export class Driver {
     this.#answers = createInterface(program.child.stdout);
   }
 
-  static async start(job: Job): Promise<Driver> {
+  /** Runs the work, checks the tuples and deletes the job's topics. Also gives the tuples' digest. */
+  static async with<Result>(
+    job: Job,
+    work: (driver: Driver) => Promise<Result>,
+  ): Promise<[result: Result, output: string]> {
+    const driver = await Driver.#start(job);
+    try {
+      return [await work(driver), await driver.take('check')];
+    } finally {
+      await driver.#program.end();
+    }
+  }
+
+  static async #start(job: Job): Promise<Driver> {
     const properties = {
       name: job.name,
       input: job.input,
@@ -24,14 +41,14 @@ export class Driver {
       brokers: job.brokers.join(','),
       registry: job.registry,
       schemaId: job.writeSchemaId,
-      partitions: PARTITIONS,
+      ...job.workload,
       warmUpKeys: job.warmUp.keys,
       warmUpPending: job.warmUp.pending,
       ...job.timed,
     };
     const args = [
       ...['-XX:+UseSerialGC', '-Xmn256m'],
-      ...Object.entries(properties).map(([name, value]) => `-D${name}=${value}`),
+      ...javaProperties(properties),
       ...(await javaArgs(new URL('driver', import.meta.url), 'driver.Main')),
     ];
     return new Driver(new Background({ name: 'The driver', command: 'java', args }));
@@ -45,15 +62,11 @@ export class Driver {
    * - `begin` creates the topics, and leaves `timed.pending` keys waiting with one column each.
    * - `probe` empties the side's groups and completes a few of those keys; `complete` does the rest.
    * - `await` waits for the last tuple of what has been sent.
+   * - `create` creates the topics. `paceWarmUp` and `pace` send at `timed.rate`, and answer with latencies.
    */
   async take(step: Step): Promise<string> {
     this.#program.child.stdin.write(`${step}\n`);
     const [answer] = await this.#program.during(once(this.#answers, 'line'));
     return answer;
-  }
-
-  /** Deletes the job's topics. */
-  async close(): Promise<void> {
-    await this.#program.end();
   }
 }

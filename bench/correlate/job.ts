@@ -1,29 +1,14 @@
-export const PARTITIONS = 6;
-export const COMMIT_INTERVAL_MS = 100;
-export const COLUMNS = ['a', 'b', 'c', 'd'] as const;
+import type { Workload } from './workload.js';
 
-const id = { name: 'id', type: 'string' };
-const values = COLUMNS.map((name) => ({ name, type: ['null', 'double'], default: null }));
-
-export const WRITE_SCHEMA = {
-  type: 'record',
-  namespace: 'bench',
-  name: 'Reading',
-  fields: [id, ...values],
-};
-
-/** The peer's. Lakeweir registers its own. */
-export const TUPLE_SCHEMA = {
-  type: 'record',
-  namespace: 'bench',
-  name: 'Ready',
-  fields: [id, ...values, { ...id, name: '_id' }],
-};
+/** How many writes bring a row's columns. */
+export const WRITES_PER_KEY = 4;
 
 /** How many keys get all their columns, and how many of them wait at a time. */
 export interface Load {
   readonly keys: number;
   readonly pending: number;
+  /** Writes a second, where they are paced. */
+  readonly rate?: number;
 }
 
 /** One side's run of one case. */
@@ -36,6 +21,7 @@ export interface Job {
   readonly registry: string;
   readonly writeSchemaId: number;
   readonly tupleSchemaId: number;
+  readonly workload: Workload;
   readonly warmUp: Load;
   readonly timed: Load;
   /** For the side's own files. */

@@ -1,9 +1,27 @@
 import { writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { stringify } from 'yaml';
 import type { Program } from '../harness/background.js';
 import { lakeweirArgs } from '../harness/lakeweir.js';
-import { COMMIT_INTERVAL_MS, type Job, PARTITIONS } from './job.js';
+import type { Job } from './job.js';
+
+function topologyOf({ name, brokers, registry, workload }: Job): object {
+  const { partitions, columns, deleteOnGet, lifetimeMs } = workload;
+  const key = { id: 'string', ...(workload.key === 'composite' && { at: 'timestamp' }) };
+  const readings = {
+    key: Object.keys(key),
+    columns: { ...key, ...Object.fromEntries(columns.map((column) => [column, 'double'])) },
+    ...(lifetimeMs > 0 && { lifetime: `${lifetimeMs}ms` }),
+  };
+  return {
+    name,
+    partitions,
+    kafka: { brokers, schemaRegistry: registry },
+    tables: { readings },
+    monitors: { ready: { table: 'readings', watch: columns, deleteOnGet } },
+  };
+}
 
 /** `lakeweir run` with a worker for each core, as the peer has a thread, and nothing else tuned. */
 export async function lakeweirProgram(
@@ -11,22 +29,7 @@ export async function lakeweirProgram(
   workers = process.env.LAKEWEIR_BENCH_WORKERS ?? String(availableParallelism()),
 ): Promise<Program> {
   const topology = join(job.folder, 'lakeweir.yaml');
-  await writeFile(
-    topology,
-    `name: ${job.name}
-partitions: ${PARTITIONS}
-commitInterval: ${COMMIT_INTERVAL_MS}ms
-kafka:
-  brokers: ${JSON.stringify(job.brokers)}
-  schemaRegistry: ${job.registry}
-tables:
-  readings:
-    key: [id]
-    columns: {id: string, a: double, b: double, c: double, d: double}
-monitors:
-  ready: {table: readings, watch: [a, b, c, d]}
-`,
-  );
+  await writeFile(topology, stringify(topologyOf(job)));
   const args = lakeweirArgs('--topology', topology, '--data', join(job.folder, 'data'), 'run');
   args.push('--workers', workers);
   return { name: 'Lakeweir', command: process.execPath, args };

@@ -1,72 +1,91 @@
 import { runTool } from '../../test/services/tool.js';
-import { Background } from '../harness/background.js';
+import { Background, type Program } from '../harness/background.js';
 import type { CaseResult, Side, Suite, SuiteOptions } from '../harness/suite.js';
-import { measureSpan, type Usage } from '../harness/usage.js';
+import { measureCommand, measureSpan, type Usage } from '../harness/usage.js';
+import { CASES } from './cases.js';
 import { compareSides, onServices, type Services } from './comparison.js';
 import { Driver } from './driver.js';
-import { COLUMNS, type Job, type Load } from './job.js';
+import { type Job, type Load, WRITES_PER_KEY } from './job.js';
 import { lakeweirProgram } from './lakeweir-side.js';
-import { PEER_NAME, peerProgram } from './peer-side.js';
+import { PEER_NAME, peerProgram, TUNED } from './peer-side.js';
+import { HEADLINE } from './workload.js';
 
-const WRITES = 10_000_000;
-const WARM_UP_WRITES = 4_000_000;
-const PENDING_KEYS: Record<string, number> = { 'pending-10k': 10_000, 'pending-1m': 1_000_000 };
-const PROGRAMS = { lakeweir: lakeweirProgram, peer: peerProgram };
+const MAX_WARM_UP_WRITES = 4_000_000;
+const CEILING_CASE = 'pending-10k';
 
 export const suite: Suite = {
-  cases: Object.keys(PENDING_KEYS),
+  cases: Object.keys(CASES),
   run: (options) => onServices(options, runCase),
 };
 
 function loadOf(writes: number, pending: number): Load {
-  const keys = Math.ceil(writes / COLUMNS.length);
+  const keys = Math.ceil(writes / WRITES_PER_KEY);
   // A smaller input keeps the shape of the full one, where two keys in five wait at most.
   return { keys, pending: Math.min(pending, Math.ceil((keys * 2) / 5)) };
 }
 
 async function runCase(
-  caseName: string,
+  name: string,
   services: Services,
   options: SuiteOptions,
 ): Promise<CaseResult> {
-  const { scale } = options;
-  const timed = loadOf(WRITES * scale, PENDING_KEYS[caseName]!);
-  const warmUp = loadOf(Math.min(WARM_UP_WRITES, 2 * WRITES * scale), timed.pending);
-  const plan = { ...services, warmUp, timed };
-  const { usage, outputs } = await compareSides(`correlate ${caseName}`, plan, options, runSide);
+  const { writes, pending, target, memoryShare, workload, peerTuning } = CASES[name]!;
+  const timed = loadOf(writes * options.scale, pending);
+  const warmUp = loadOf(Math.min(MAX_WARM_UP_WRITES, writes * options.scale), timed.pending);
+  const plan = { ...services, warmUp, timed, workload: { ...HEADLINE, ...workload } };
+  let kcatPerSecond: number | undefined;
+  const runSide = async (side: Side, job: Job): Promise<[Usage, string]> => {
+    const program = await (side === 'peer'
+      ? peerProgram(job, { ...TUNED, ...peerTuning })
+      : lakeweirProgram(job));
+    return Driver.with(job, async (driver) => {
+      const usage = await timeBacklog(program, driver);
+      if (name === CEILING_CASE && side === 'lakeweir') kcatPerSecond = await timeKcat(job);
+      return usage;
+    });
+  };
+  const { usage, outputs } = await compareSides(`correlate ${name}`, plan, options, runSide);
   return {
-    case: caseName,
-    count: timed.keys * COLUMNS.length,
+    case: name,
+    count: timed.keys * WRITES_PER_KEY,
     unit: 'writes',
-    target: 2,
-    memoryShare: 1,
+    target,
+    memoryShare,
     peerName: PEER_NAME,
     ...usage,
-    details: { pendingKeys: timed.pending, outputs },
+    details: { pendingKeys: timed.pending, kcatPerSecond, outputs },
   };
 }
 
 /**
- * Both sides start, join their group and work through the warm-up off the clock. The timed input
+ * A side starts, joins its group and works through the warm-up off the clock. The timed input
  * already lies behind it in an open transaction, and the clock runs from that one's commit.
  */
-async function runSide(side: Side, job: Job): Promise<[usage: Usage, output: string]> {
-  const program = await PROGRAMS[side](job);
-  const driver = await Driver.start(job);
+async function timeBacklog(program: Program, driver: Driver): Promise<Usage> {
+  await driver.take('load');
+  const worker = new Background(program);
   try {
-    await driver.take('load');
-    const worker = new Background(program);
-    let usage: Usage;
-    try {
-      await worker.during(driver.take('warm'));
-      // Otherwise the kernel would be writing the input to disk on the clock.
-      await runTool('sync', []);
-      usage = await measureSpan(worker.child.pid!, () => worker.during(driver.take('release')));
-    } finally {
-      await worker.end();
-    }
-    return [usage, await driver.take('check')];
+    await worker.during(driver.take('warm'));
+    // Otherwise the kernel would be writing the input to disk on the clock.
+    await runTool('sync', []);
+    return await measureSpan(worker.child.pid!, () => worker.during(driver.take('release')));
   } finally {
-    await driver.close();
+    await worker.end();
   }
+}
+
+/** Records a second when kcat only reads the input, and prints nothing. */
+async function timeKcat({ brokers, input, warmUp, timed }: Job): Promise<number> {
+  const count = (warmUp.keys + timed.keys) * WRITES_PER_KEY;
+  // By default it waits half a second, for a full queue to empty or an ended partition to grow.
+  const settings = [
+    'fetch.wait.max.ms=10',
+    'fetch.queue.backoff.ms=1',
+    'queued.min.messages=20000',
+  ];
+  const { seconds } = await measureCommand('kcat', [
+    ...['-C', '-q', '-b', brokers.join(','), '-t', input, '-c', String(count), '-f', ''],
+    ...settings.flatMap((setting) => ['-X', setting]),
+  ]);
+  return Math.round(count / seconds);
 }

@@ -5,12 +5,16 @@ import { Driver } from '../correlate/driver.js';
 import type { Job } from '../correlate/job.js';
 import { lakeweirProgram } from '../correlate/lakeweir-side.js';
 import { PEER_NAME, peerProgram } from '../correlate/peer-side.js';
+import { HEADLINE } from '../correlate/workload.js';
 import { Background } from '../harness/background.js';
 import type { CaseResult, Side, Suite, SuiteOptions } from '../harness/suite.js';
 import { measureSpan, type Usage } from '../harness/usage.js';
 
 const PENDING_KEYS = 1_000_000;
-const PROGRAMS = { lakeweir: (job: Job) => lakeweirProgram(job, '1'), peer: peerProgram };
+const PROGRAMS = {
+  lakeweir: (job: Job) => lakeweirProgram(job, '1'),
+  peer: (job: Job) => peerProgram(job),
+};
 
 export const suite: Suite = {
   cases: ['pending-1m'],
@@ -23,8 +27,11 @@ async function runCase(
   options: SuiteOptions,
 ): Promise<CaseResult> {
   const pending = Math.ceil(PENDING_KEYS * options.scale);
-  const plan = { ...services, warmUp: { keys: 0, pending: 0 }, timed: { keys: pending, pending } };
-  const { usage, outputs } = await compareSides(`restore ${name}`, plan, options, runSide);
+  const loads = { warmUp: { keys: 0, pending: 0 }, timed: { keys: pending, pending } };
+  const plan = { ...services, ...loads, workload: HEADLINE };
+  const { usage, outputs } = await compareSides(`restore ${name}`, plan, options, (side, job) =>
+    Driver.with(job, (driver) => timeRestore(side, job, driver)),
+  );
   return {
     case: name,
     count: pending,
@@ -41,8 +48,7 @@ async function runCase(
  * One process takes in the keys and stops. The clock runs from the start of another, with an empty
  * folder, until every partition has given a tuple for a restored key. All keys are then completed.
  */
-async function runSide(side: Side, job: Job): Promise<[usage: Usage, output: string]> {
-  const driver = await Driver.start(job);
+async function timeRestore(side: Side, job: Job, driver: Driver): Promise<Usage> {
   const withWorker = async <Result>(
     work: (pid: number, caughtUp: () => Promise<unknown>) => Promise<Result>,
   ): Promise<Result> => {
@@ -55,18 +61,13 @@ async function runSide(side: Side, job: Job): Promise<[usage: Usage, output: str
     const caughtUp = (): Promise<unknown> => worker.during(driver.take('await'));
     return work(worker.child.pid!, caughtUp).finally(() => worker.end());
   };
-  try {
-    await driver.take('begin');
-    await withWorker((_, caughtUp) => caughtUp());
-    await driver.take('probe');
-    const usage = await withWorker(async (pid, caughtUp) => {
-      const measured = await measureSpan(pid, caughtUp);
-      await driver.take('complete');
-      await caughtUp();
-      return measured;
-    });
-    return [usage, await driver.take('check')];
-  } finally {
-    await driver.close();
-  }
+  await driver.take('begin');
+  await withWorker((_, caughtUp) => caughtUp());
+  await driver.take('probe');
+  return withWorker(async (pid, caughtUp) => {
+    const measured = await measureSpan(pid, caughtUp);
+    await driver.take('complete');
+    await caughtUp();
+    return measured;
+  });
 }

@@ -1,12 +1,15 @@
 package driver;
 
+import java.util.Arrays;
+
 /** A count and a hash of tuples that doesn't depend on their order. */
 final class Digest {
   private long count;
   private long sum;
 
-  void add(String key, String id, double[] values, String tupleId) {
-    long hash = mix(mix(mix(0, key), id), tupleId);
+  void add(Key key, double[] values, String tupleId) {
+    long hash = mix(mix(Arrays.hashCode(key.text()), key.id()), key.atMicros());
+    if (!Input.IS_KEYLESS) hash = mix(hash, tupleId);
     for (double value : values) hash = mix(hash, Double.doubleToLongBits(value));
     count++;
     sum += hash;

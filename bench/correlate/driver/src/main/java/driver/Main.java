@@ -28,11 +28,11 @@ public final class Main {
   private final String outputTopic = System.getProperty("output");
   private final int partitions = Integer.getInteger("partitions");
   private final Admin admin = Admin.create(Map.of("bootstrap.servers", brokers));
-  private final Input input = new Input(inputTopic, partitions, Integer.getInteger("schemaId"));
+  private final Input input = new Input(inputTopic, partitions);
   private final Output output = new Output(brokers, System.getProperty("registry"), outputTopic, partitions);
   private Producer<byte[], byte[]> held;
   private long[] warmUpCounts;
-  private byte[][] warmUpLastKeys;
+  private byte[][] warmUpLastIds;
 
   public static void main(String[] args) throws Exception {
     Main driver = new Main();
@@ -44,10 +44,10 @@ public final class Main {
   private String take(String step) throws Exception {
     switch (step) {
       case "load" -> load();
-      case "warm" -> output.awaitLast(warmUpCounts, warmUpLastKeys);
+      case "warm" -> output.awaitLast(warmUpCounts, warmUpLastIds);
       case "release" -> {
         held.commitTransaction();
-        output.awaitLast(input.tupleCounts, input.lastKeys);
+        output.awaitLast(input.tupleCounts, input.lastIds);
       }
       case "begin" -> {
         createTopics();
@@ -61,7 +61,12 @@ public final class Main {
         complete(PROBE_KEYS);
       }
       case "complete" -> complete(Integer.MAX_VALUE);
-      case "await" -> output.awaitLast(input.tupleCounts, input.lastKeys);
+      case "await" -> output.awaitLast(input.tupleCounts, input.lastIds);
+      case "create" -> createTopics();
+      case "paceWarmUp" -> pace("warmUpKeys");
+      case "pace" -> {
+        return pace("keys");
+      }
       case "check" -> {
         return check();
       }
@@ -77,7 +82,7 @@ public final class Main {
       input.send(producer, Integer.getInteger("warmUpKeys"), Integer.getInteger("warmUpPending"));
     }
     warmUpCounts = input.tupleCounts.clone();
-    warmUpLastKeys = input.lastKeys.clone();
+    warmUpLastIds = input.lastIds.clone();
 
     held = producer(Map.of("transactional.id", inputTopic + "-driver", "transaction.timeout.ms", 900_000));
     held.initTransactions();
@@ -90,6 +95,15 @@ public final class Main {
   private void createTopics() throws Exception {
     NewTopic writes = topic(inputTopic).configs(Map.of("message.timestamp.type", "LogAppendTime"));
     admin.createTopics(List.of(writes, topic(outputTopic))).all().get();
+    if (Input.IS_KEYLESS) admin.createTopics(List.of(topic(inputTopic + "-rekeyed"))).all().get();
+  }
+
+  private String pace(String keys) throws Exception {
+    // Kafka's own default, where loading waits for full batches.
+    try (var producer = producer(Map.of("linger.ms", 5))) {
+      producer.partitionsFor(inputTopic);
+      return Latencies.measure(input, output, producer, Integer.getInteger(keys), Integer.getInteger("pending"));
+    }
   }
 
   private void complete(int keys) throws Exception {
@@ -129,8 +143,9 @@ public final class Main {
   }
 
   private Producer<byte[], byte[]> producer(Map<String, Object> more) {
-    Map<String, Object> settings = new HashMap<>(more);
-    settings.putAll(Map.of("bootstrap.servers", brokers, "batch.size", 65_536, "linger.ms", 1000));
+    Map<String, Object> settings = new HashMap<>(Map.of("bootstrap.servers", brokers, "batch.size", 65_536, "linger.ms", 1000));
+    settings.put("compression.type", System.getProperty("compression"));
+    settings.putAll(more);
     return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
   }
 }

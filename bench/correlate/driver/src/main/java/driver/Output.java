@@ -1,7 +1,5 @@
 package driver;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.InputStream;
@@ -28,13 +26,13 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** The tuples topic, as a read_committed consumer sees it. */
 final class Output {
-  private static final String[] COLUMNS = {"a", "b", "c", "d"};
   private static final long STALL_LIMIT_MS = 120_000;
 
   private final Consumer<byte[], byte[]> consumer;
   private final List<TopicPartition> partitions;
   private final String registry;
   private final Map<Integer, GenericDatumReader<GenericRecord>> readers = new HashMap<>();
+  private long tuplesRead;
 
   Output(String brokers, String registry, String topic, int partitionCount) {
     this.registry = registry;
@@ -43,7 +41,7 @@ final class Output {
         "bootstrap.servers", brokers,
         "isolation.level", "read_committed",
         "auto.offset.reset", "none",
-        "fetch.max.wait.ms", 5,
+        "fetch.max.wait.ms", 50,
         "max.poll.records", 10_000,
         "receive.buffer.bytes", -1);
     consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
@@ -51,7 +49,12 @@ final class Output {
   }
 
   /** Returns once each partition's last tuple is visible, having read only the topic's tail. */
-  void awaitLast(long[] counts, byte[][] lastKeys) throws InterruptedException {
+  void awaitLast(long[] counts, byte[][] lastIds) throws InterruptedException {
+    if (Input.IS_KEYLESS) {
+      // No tuple is known to be the last, so all are counted.
+      readNext(Arrays.stream(counts).sum() - tuplesRead, key -> {});
+      return;
+    }
     awaitOffsets(counts);
     // Transaction markers take offsets too, so the last tuple is here or a little later.
     Set<Integer> open = new HashSet<>();
@@ -64,8 +67,20 @@ final class Output {
     while (!open.isEmpty()) {
       failIfStalled(start);
       for (var record : consumer.poll(Duration.ofSeconds(1))) {
-        if (Arrays.equals(record.key(), lastKeys[record.partition()])) open.remove(record.partition());
+        if (endsWith(record.value(), lastIds[record.partition()])) open.remove(record.partition());
       }
+    }
+  }
+
+  /** Reads on from where the last call stopped, and passes on each tuple's key. */
+  void readNext(long count, java.util.function.Consumer<byte[]> saw) {
+    if (tuplesRead == 0) consumer.seekToBeginning(partitions);
+    long progressAt = System.currentTimeMillis();
+    for (long end = tuplesRead + count; tuplesRead < end; failIfStalled(progressAt)) {
+      var records = consumer.poll(Duration.ofSeconds(1));
+      for (var record : records) saw.accept(record.key());
+      tuplesRead += records.count();
+      if (!records.isEmpty()) progressAt = System.currentTimeMillis();
     }
   }
 
@@ -73,7 +88,7 @@ final class Output {
     Digest digest = new Digest();
     var ends = consumer.endOffsets(partitions);
     consumer.seekToBeginning(partitions);
-    double[] values = new double[COLUMNS.length];
+    double[] values = new double[Input.COLUMNS.length];
     BinaryDecoder decoder = null;
     GenericRecord tuple = null;
     while (partitions.stream().anyMatch(partition -> consumer.position(partition) < ends.get(partition))) {
@@ -82,8 +97,9 @@ final class Output {
         if (bytes[0] != 0) throw new IOException("A tuple is not in the Confluent framing.");
         decoder = DecoderFactory.get().binaryDecoder(bytes, 5, bytes.length - 5, decoder);
         tuple = readers.computeIfAbsent(ByteBuffer.wrap(bytes).getInt(1), this::readerOf).read(tuple, decoder);
-        for (int column = 0; column < values.length; column++) values[column] = (Double) tuple.get(COLUMNS[column]);
-        digest.add(new String(record.key(), UTF_8), tuple.get("id").toString(), values, tuple.get("_id").toString());
+        for (int column = 0; column < values.length; column++) values[column] = (Double) tuple.get(Input.COLUMNS[column]);
+        long atMicros = Key.IS_COMPOSITE ? (Long) tuple.get("at") : 0;
+        digest.add(new Key(tuple.get("id").toString(), atMicros, record.key()), values, tuple.get("_id").toString());
       }
     }
     return digest;
@@ -104,6 +120,10 @@ final class Output {
       // Asking takes CPU from the side being timed, so it is frequent only near the end.
       Thread.sleep(left > total / 4 ? 50 : 10);
     }
+  }
+
+  private static boolean endsWith(byte[] tuple, byte[] id) {
+    return Arrays.equals(tuple, tuple.length - id.length, tuple.length, id, 0, id.length);
   }
 
   private static void failIfStalled(long since) {

@@ -37,8 +37,17 @@ public final class Main {
     int tupleSchemaId = Integer.parseInt(settings.getProperty("tuple.schema.id"));
     var keys = Serdes.Bytes();
     var values = Serdes.ByteArray();
-    return new Topology()
-        .addSource("writes", keys.deserializer(), values.deserializer(), settings.getProperty("input"))
+    Topology topology = new Topology();
+    String input = settings.getProperty("input");
+    if (Workload.IS_KEYLESS) {
+      topology
+          .addSource("keyless", keys.deserializer(), values.deserializer(), input)
+          .addProcessor("rekey", () -> new Rekey(writeSchemaId), "keyless")
+          .addSink("rekeyed", input + "-rekeyed", keys.serializer(), values.serializer(), "rekey");
+      input += "-rekeyed";
+    }
+    return topology
+        .addSource("writes", keys.deserializer(), values.deserializer(), input)
         .addProcessor("monitor", () -> new Monitor(writeSchemaId, tupleSchemaId), "writes")
         .addStateStore(store(settings), "monitor")
         .addSink("tuples", settings.getProperty("output"), keys.serializer(), values.serializer(), "monitor");

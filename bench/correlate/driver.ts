@@ -5,7 +5,7 @@ import { javaArgs } from '../harness/java.js';
 import type { Job } from './job.js';
 import { javaProperties } from './workload.js';
 
-type ThroughputStep = 'load' | 'warm' | 'release';
+type ThroughputStep = 'load' | 'hold' | 'release';
 type RestoreStep = 'begin' | 'probe' | 'complete' | 'await';
 type LatencyStep = 'create' | 'paceWarmUp' | 'pace';
 type Step = ThroughputStep | RestoreStep | LatencyStep | 'check';
@@ -55,8 +55,8 @@ export class Driver {
   }
 
   /**
-   * - `load` creates the topics and sends the input, of which only the warm-up is visible.
-   * - `warm` waits for the warm-up's last tuple.
+   * - `load` creates the topics and sends the warm-up.
+   * - `hold` sends the timed input in a transaction that is left open.
    * - `release` makes the timed input visible, and waits for its last tuple.
    * - `check` compares all tuples with those expected, and answers with their count and digest.
    * - `begin` creates the topics, and leaves `timed.pending` keys waiting with one column each.

@@ -59,13 +59,14 @@ async function runCase(
 
 /**
  * A side starts, joins its group and works through the warm-up off the clock. The timed input
- * already lies behind it in an open transaction, and the clock runs from that one's commit.
+ * then goes into an open transaction, and the clock runs from that one's commit.
  */
 async function timeBacklog(program: Program, driver: Driver): Promise<Usage> {
   await driver.take('load');
   const worker = new Background(program);
   try {
-    await worker.during(driver.take('warm'));
+    await worker.during(driver.take('await'));
+    await worker.during(driver.take('hold'));
     // Otherwise the kernel would be writing the input to disk on the clock.
     await runTool('sync', []);
     return await measureSpan(worker.child.pid!, () => worker.during(driver.take('release')));
@@ -77,12 +78,8 @@ async function timeBacklog(program: Program, driver: Driver): Promise<Usage> {
 /** Records a second when kcat only reads the input, and prints nothing. */
 async function timeKcat({ brokers, input, warmUp, timed }: Job): Promise<number> {
   const count = (warmUp.keys + timed.keys) * WRITES_PER_KEY;
-  // By default it waits half a second, for a full queue to empty or an ended partition to grow.
-  const settings = [
-    'fetch.wait.max.ms=10',
-    'fetch.queue.backoff.ms=1',
-    'queued.min.messages=20000',
-  ];
+  // It would pause for a second each time that its queue filled.
+  const settings = ['queued.min.messages=10000000', 'queued.max.messages.kbytes=2097151'];
   const { seconds } = await measureCommand('kcat', [
     ...['-C', '-q', '-b', brokers.join(','), '-t', input, '-c', String(count), '-f', ''],
     ...settings.flatMap((setting) => ['-X', setting]),

@@ -31,8 +31,6 @@ public final class Main {
   private final Input input = new Input(inputTopic, partitions);
   private final Output output = new Output(brokers, System.getProperty("registry"), outputTopic, partitions);
   private Producer<byte[], byte[]> held;
-  private long[] warmUpCounts;
-  private byte[][] warmUpLastIds;
 
   public static void main(String[] args) throws Exception {
     Main driver = new Main();
@@ -44,7 +42,7 @@ public final class Main {
   private String take(String step) throws Exception {
     switch (step) {
       case "load" -> load();
-      case "warm" -> output.awaitLast(warmUpCounts, warmUpLastIds);
+      case "hold" -> hold();
       case "release" -> {
         held.commitTransaction();
         output.awaitLast(input.tupleCounts, input.lastIds);
@@ -75,15 +73,15 @@ public final class Main {
     return "done";
   }
 
-  /** Sends the warm-up, then the timed input in a transaction that hides it until "release". */
   private void load() throws Exception {
     createTopics();
     try (var producer = producer(Map.of())) {
       input.send(producer, Integer.getInteger("warmUpKeys"), Integer.getInteger("warmUpPending"));
     }
-    warmUpCounts = input.tupleCounts.clone();
-    warmUpLastIds = input.lastIds.clone();
+  }
 
+  /** Sends the timed input in a transaction that hides it until "release". */
+  private void hold() throws Exception {
     held = producer(Map.of("transactional.id", inputTopic + "-driver", "transaction.timeout.ms", 900_000));
     held.initTransactions();
     held.beginTransaction();

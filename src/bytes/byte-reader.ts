@@ -42,23 +42,27 @@ export class ByteReader {
 
   /** A 64-bit varint: a bigint only where a number would round. */
   long(): number | bigint {
-    const start = this.at;
+    const { bytes, end } = this;
+    let at = this.at;
     let low = 0;
-    for (let shift = 0; shift < 28; shift += 7) {
-      const byte = this.byte();
+    for (let shift = 0; shift < 28 && at < end; shift += 7) {
+      const byte = bytes[at++]!;
       low |= (byte & 0x7f) << shift;
-      if (byte < 0x80) return (low >> 1) ^ -(low & 1);
+      if (byte >= 0x80) continue;
+      this.at = at;
+      return (low >> 1) ^ -(low & 1);
     }
-    let zigzag = low;
-    for (let scale = 2 ** 28; scale < 2 ** 56; scale *= 128) {
-      const byte = this.byte();
-      zigzag += (byte & 0x7f) * scale;
-      if (byte < 0x80 && zigzag <= Number.MAX_SAFE_INTEGER) {
-        return low & 1 ? -(zigzag + 1) / 2 : zigzag / 2;
-      }
-      if (byte < 0x80) break;
+    let high = 0;
+    for (let shift = 0; shift < 28 && at < end; shift += 7) {
+      const byte = bytes[at++]!;
+      high |= (byte & 0x7f) << shift;
+      if (byte >= 0x80) continue;
+      // A number holds 53 bits, and the sign takes one of these.
+      if (high >= 2 ** 25) break;
+      this.at = at;
+      const half = high * 2 ** 27 + (low >> 1);
+      return low & 1 ? -half - 1 : half;
     }
-    this.at = start;
     return this.#bigLong();
   }
 

@@ -31,16 +31,18 @@ export class ByteWriter {
 
   /** A whole number's decimal digits. */
   digits(value: number): void {
-    if (value !== (value & 0x7fffffff)) {
+    const small = value & 0x7fffffff;
+    if (value !== small) {
       this.ascii(String(value));
       return;
     }
     let count = 1;
-    for (let rest = value; rest >= 10; rest = (rest / 10) | 0) count++;
+    for (let rest = small; rest >= 10; rest = (rest / 10) | 0) count++;
     this.reserve(count);
     this.length += count;
-    for (let at = this.length, rest = value; count > 0; count--, rest = (rest / 10) | 0) {
-      this.bytes[--at] = 0x30 + (rest % 10);
+    const bytes = this.bytes;
+    for (let at = this.length, rest = small; count > 0; count--, rest = (rest / 10) | 0) {
+      bytes[--at] = 0x30 + (rest % 10);
     }
   }
 

@@ -26,8 +26,13 @@ const refuse = (text: string, type: ColumnType): never => {
 };
 
 function parseDouble(text: string, type: ColumnType): number {
+  if (NUMBER_TEXT.test(text)) return doubleOf(text, type);
+  return NOT_FINITE.test(text) ? Number(text) : refuse(text, type);
+}
+
+/** For text that is known to be a number. Throws where a double can't hold it. */
+export function doubleOf(text: string, type: ColumnType): number {
   const value = Number(text);
-  if (!NUMBER_TEXT.test(text)) return NOT_FINITE.test(text) ? value : refuse(text, type);
   const size = Math.abs(value);
   if (size > 0 && size <= Number.MAX_SAFE_INTEGER) return value;
   const underflows = size === 0 && /^[^eE]*[1-9]/.test(text);

@@ -3,7 +3,7 @@ import { Records } from './records.js';
 import type { ExpiryReason, MonitorRules } from './rules.js';
 import { KEPT, RIDING, type ValueStore, WAITING } from './value-store.js';
 
-/** Gets a monitor's results. A row is valid only during the call. */
+/** Gets a monitor's results. A row is valid only during the call, which may fill its spare columns. */
 export interface Emitter {
   tuple(row: Row): void;
   /** `missing` names the watched columns that the key had no value for in time. */
@@ -30,6 +30,8 @@ export class Correlator {
   readonly #store: ValueStore;
   readonly #watched: readonly number[];
   readonly #emitter: Emitter;
+  /** No value is kept or can be stale, so a key with every watched column has a tuple. */
+  readonly #isAlwaysDue: boolean;
 
   constructor(rules: MonitorRules, emitter: Emitter) {
     this.rules = rules;
@@ -37,6 +39,7 @@ export class Correlator {
     this.#store = this.records.store;
     this.#watched = this.records.roles.watched;
     this.#emitter = emitter;
+    this.#isAlwaysDue = rules.deleteOnGet && rules.lifetimeMs === EVER && this.#watched.length > 0;
   }
 
   /** When `expire` will next have work; Infinity if never. */
@@ -51,9 +54,11 @@ export class Correlator {
     const store = this.#store;
     const record = records.open(write);
     const { cells, starts, ends } = write;
+    const { watched, unwatched } = records.roles;
 
     let hasWatched = false;
-    for (const column of this.#watched) {
+    for (let index = 0; index < watched.length; index++) {
+      const column = watched[index]!;
       if (starts[column]! < 0) continue;
       hasWatched = true;
       if (store.queueLength(record, column) > 0) this.#makeRoom(record, column);
@@ -68,7 +73,8 @@ export class Correlator {
         timeMs,
       );
     }
-    for (const column of records.roles.unwatched) {
+    for (let index = 0; index < unwatched.length; index++) {
+      const column = unwatched[index]!;
       if (starts[column]! < 0) continue;
       if (!hasWatched) records.removeHead(record, column);
       const role = hasWatched ? RIDING : WAITING;
@@ -107,12 +113,18 @@ export class Correlator {
   /** Emits while every watched column has a value and one of them is new. */
   #emitReady(record: number): void {
     const store = this.#store;
-    for (;;) {
-      for (const column of this.#watched) if (store.queueLength(record, column) === 0) return;
+    const watched = this.#watched;
+    while (store.valueCount(record) >= watched.length) {
+      for (let index = 0; index < watched.length; index++)
+        if (store.queueLength(record, watched[index]!) === 0) return;
+      if (this.#isAlwaysDue) {
+        this.#emitTuple(record);
+        continue;
+      }
       let newestMs = NEVER;
       let hasNew = false;
-      for (const column of this.#watched) {
-        const head = store.head(record, column);
+      for (let index = 0; index < watched.length; index++) {
+        const head = store.head(record, watched[index]!);
         hasNew ||= store.role(head) === WAITING;
         newestMs = Math.max(newestMs, store.timeMs(head));
       }

@@ -4,6 +4,9 @@ import { Row } from '../columns/row.js';
 import { type ColumnRoles, columnRoles, type MonitorRules } from './rules.js';
 import { KEPT, RIDING, ValueStore, WAITING } from './value-store.js';
 
+/** Room after a row's own columns, so that adding `_id` and the like takes no copy. */
+const SPARE_COLUMNS = 3;
+
 /** Each key's record: how values join it, and how a row is made from them and leaves it. */
 export class Records {
   readonly store: ValueStore;
@@ -22,7 +25,7 @@ export class Records {
   constructor(rules: MonitorRules) {
     this.store = new ValueStore(rules.columns.length);
     this.roles = columnRoles(rules);
-    this.row = new Row(rules.columns.length);
+    this.row = new Row(rules.columns.length + SPARE_COLUMNS);
     this.#chosen = new Int32Array(rules.columns.length);
   }
 
@@ -64,13 +67,15 @@ export class Records {
   gather(record: number, untilMs: number, onlyColumn = -1): void {
     const { store, row, roles } = this;
     const chosen = this.#chosen;
+    store.warmQueues(record, roles.watched);
     this.#startRow(record);
     if (this.#riders.length > 0) this.#riders.length = 0;
     for (const column of roles.unwatched) {
       chosen[column] = onlyColumn < 0 ? this.#headUntil(record, column, untilMs) : 0;
     }
     let lastOffset = -1;
-    for (const column of roles.watched) {
+    for (let index = 0; index < roles.watched.length; index++) {
+      const column = roles.watched[index]!;
       const value =
         onlyColumn < 0 || onlyColumn === column ? this.#headUntil(record, column, untilMs) : 0;
       chosen[column] = value;
@@ -99,8 +104,9 @@ export class Records {
   /** Deletes what `gather` took. Unwatched values in queues go if they came by the same time. */
   deleteGathered(record: number, untilMs: number): void {
     const { store, roles } = this;
-    for (const column of roles.watched) {
-      if (this.#chosen[column] !== 0) store.remove(this.#chosen[column]!);
+    for (let index = 0; index < roles.watched.length; index++) {
+      const value = this.#chosen[roles.watched[index]!]!;
+      if (value !== 0) store.remove(value);
     }
     for (const column of roles.unwatched) {
       const alone = this.#headUntil(record, column, untilMs);

@@ -108,8 +108,12 @@ export class ValueStore {
     return this.heap.words[record + QUEUES + column * 2 + 1]!;
   }
 
+  valueCount(record: number): number {
+    return this.heap.words[record + VALUE_COUNT]!;
+  }
+
   isEmpty(record: number): boolean {
-    return this.heap.words[record + VALUE_COUNT] === 0;
+    return this.valueCount(record) === 0;
   }
 
   add(
@@ -197,6 +201,17 @@ export class ValueStore {
     }
     for (let index = 0; index < found; index++)
       loaded |= words[values[index]!]! | words[values[index]! + CELL + 1]!;
+    this.heap.touched = loaded;
+  }
+
+  /** Brings the values of a record's queues into the cache, like `warm`. */
+  warmQueues(record: number, columns: readonly number[]): void {
+    const { words } = this.heap;
+    let loaded = 0;
+    for (let index = 0; index < columns.length; index++) {
+      const last = words[record + QUEUES + columns[index]! * 2]!;
+      loaded |= words[last]! | words[last + CELL + 1]!;
+    }
     this.heap.touched = loaded;
   }
 

@@ -40,6 +40,8 @@ export class AvroReader {
   readonly #fields: readonly Field[];
   readonly #zone: TimeZone;
   readonly #plans: readonly FieldPlan[];
+  /** By field, the byte that says it is null, as most of a write's fields are; -1 if there is none. */
+  readonly #nullBytes: Int16Array;
   readonly #reader = new ByteReader();
 
   constructor(
@@ -60,20 +62,30 @@ export class AvroReader {
       });
       return { name, column, isUnion, branches: planned };
     });
+    this.#nullBytes = Int16Array.from(this.#plans, ({ isUnion, branches }) => {
+      const index = branches.findIndex(({ action }) => action === 'skip');
+      return isUnion && index >= 0 && index < 64 ? index << 1 : -1;
+    });
   }
 
   read(bytes: Buffer, start: number, end: number, row: Row): void {
     const reader = this.#reader.open(bytes, start, end);
     const plans = this.#plans;
-    for (let index = 0; index < plans.length; index++) {
-      const plan = plans[index]!;
-      try {
+    const nullBytes = this.#nullBytes;
+    let index = 0;
+    try {
+      for (; index < nullBytes.length; index++) {
+        if (reader.at < end && bytes[reader.at] === nullBytes[index]) {
+          reader.at++;
+          continue;
+        }
+        const plan = plans[index]!;
         const branch = plan.branches[plan.isUnion ? reader.varint() : 0];
         if (!branch) throw new BadDataError('the Avro union has no such branch');
         if (branch.action !== 'skip') this.#setCell(plan, branch, row);
-      } catch (error) {
-        throw inColumn(this.#fields[plan.column], error);
       }
+    } catch (error) {
+      throw inColumn(this.#fields[plans[index]!.column], error);
     }
     if (reader.at < end) throw new BadDataError('the Avro record is longer than its schema says');
   }
@@ -96,10 +108,13 @@ export class AvroReader {
         cells.byte(booleanByte(reader));
         break;
       case 'varint': {
-        // Written anew, since a padded varint would make equal keys differ.
-        const number = inRange(reader.long(), value.type.kind as keyof typeof RANGES);
-        if (typeof number === 'bigint') cells.bigVarint(number);
-        else cells.varint(number);
+        const start = reader.at;
+        inRange(reader.long(), value.type.kind as keyof typeof RANGES);
+        // Without its padding, which would make equal keys differ.
+        let last = reader.at - 1;
+        while (last > start && (reader.bytes[last]! & 0x7f) === 0) last--;
+        cells.copy(reader.bytes, start, last + 1);
+        cells.bytes[cells.length - 1]! &= 0x7f;
         break;
       }
       case 'convert': {

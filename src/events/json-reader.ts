@@ -1,5 +1,5 @@
 import { equalBytes, hashBytes } from '../bytes/byte-runs.js';
-import { parseCell } from '../columns/cell.js';
+import { doubleOf, parseCell } from '../columns/cell.js';
 import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { TimeZone } from '../time/time-zone.js';
@@ -69,8 +69,8 @@ export class JsonReader {
     const number = kind === 'number' ? scanner.shortNumber : Number.NaN;
     if (kind === 'string' && type === 'string' && !scanner.escaped && !field.list) {
       cells.copy(scanner.bytes, scanner.start, scanner.end);
-    } else if (type === 'double' && !Number.isNaN(number)) {
-      cells.double(number);
+    } else if (kind === 'number' && type === 'double') {
+      cells.double(Number.isNaN(number) ? doubleOf(scanner.text(), field.type) : number);
     } else if (
       type === 'int' ? (number | 0) === number : type === 'long' && Number.isInteger(number)
     ) {

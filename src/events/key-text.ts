@@ -10,10 +10,20 @@ export class KeyText {
   readonly #fields: readonly Field[];
   readonly #key: readonly number[];
   readonly #text = new ByteWriter();
+  /** The column whose cell is the whole text; -1 if there is none. */
+  readonly #plainColumn: number;
 
   constructor(fields: readonly Field[], key: readonly number[]) {
     this.#fields = fields;
     this.#key = key;
+    this.#plainColumn = key.length === 1 && fields[key[0]!]!.type.kind === 'string' ? key[0]! : -1;
+  }
+
+  homeOf(row: Row, partitions: number): number {
+    if (partitions === 1) return 0;
+    const column = this.#plainColumn;
+    if (column < 0) return homeOf(this.of(row), partitions);
+    return partitionOf(row.cells.bytes, row.starts[column]!, row.ends[column]!, partitions);
   }
 
   /** Null for a table without a key. Valid until the next call. */

@@ -1,6 +1,8 @@
+import { ByteReader } from '../bytes/byte-reader.js';
 import type { ByteWriter } from '../bytes/byte-writer.js';
 import { cellText, isQuotedInJson, isSized } from '../columns/cell.js';
 import type { Row } from '../columns/row.js';
+import { MAX_INSTANT_BYTES, writeInstant } from '../time/iso-time.js';
 import { AVRO_FRAME_BYTES } from './row-decoder.js';
 import type { Field } from './row-shape.js';
 
@@ -11,6 +13,7 @@ export interface RowEncoder {
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
+const cellReader = new ByteReader();
 
 /** Appends a column's value, which the row must have, as printed JSON. */
 export function writeJsonValue(field: Field, row: Row, column: number, out: ByteWriter): void {
@@ -28,6 +31,12 @@ export function writeJsonValue(field: Field, row: Row, column: number, out: Byte
     }
     out.byte(QUOTE);
     out.copy(bytes, start, end);
+    out.byte(QUOTE);
+  } else if (field.type.kind === 'timestamp') {
+    // A common part of a key, whose text every write needs.
+    out.byte(QUOTE);
+    out.reserve(MAX_INSTANT_BYTES);
+    out.length = writeInstant(cellReader.open(bytes, start, end).long(), out.bytes, out.length);
     out.byte(QUOTE);
   } else {
     const text = cellText(field.type, bytes, start, end);

@@ -9,6 +9,8 @@ export class SchemaCache<Prepared> {
   readonly #prepared = new Map<number, Prepared>();
   readonly #unusable = new Map<number, string>();
   #missingId: number | undefined;
+  #lastId: number | undefined;
+  #last: Prepared | undefined;
 
   constructor(
     registry: SchemaRegistry | undefined,
@@ -20,8 +22,13 @@ export class SchemaCache<Prepared> {
 
   /** Undefined until `fetchMissing` has run. Throws a BadDataError for an id that is of no use. */
   get(id: number): Prepared | undefined {
+    if (id === this.#lastId) return this.#last;
     const prepared = this.#prepared.get(id);
-    if (prepared) return prepared;
+    if (prepared) {
+      this.#lastId = id;
+      this.#last = prepared;
+      return prepared;
+    }
     const reason = this.#unusable.get(id);
     if (reason) throw new BadDataError(reason);
     this.#missingId = id;

@@ -1,4 +1,4 @@
-import { Row } from '../columns/row.js';
+import type { Row } from '../columns/row.js';
 import type { Emitter } from '../correlator/correlator.js';
 import type { ExpiryReason, MonitorRules } from '../correlator/rules.js';
 
@@ -16,7 +16,7 @@ export class ResultRows implements Emitter {
   readonly #sink: ResultSink;
   readonly #idPrefix: Buffer;
   readonly #width: number;
-  readonly #row: Row;
+  #row!: Row;
   readonly #id: LazyId = () =>
     this.#row.cells.bytes.toString(
       'latin1',
@@ -31,7 +31,6 @@ export class ResultRows implements Emitter {
     this.#sink = sink;
     this.#idPrefix = Buffer.from(`${rules.name}-${partition}-`);
     this.#width = rules.columns.length;
-    this.#row = new Row(this.#width + 3);
   }
 
   /** Call with each record's offset before it is applied. */
@@ -41,22 +40,21 @@ export class ResultRows implements Emitter {
     this.#expired = 0;
   }
 
-  tuple(values: Row): void {
-    this.#start(values, '-', this.#tuples++ === 0 ? 0 : this.#tuples);
-    this.#sink.tuple(this.#row, this.#id);
+  tuple(row: Row): void {
+    this.#start(row, '-', this.#tuples++ === 0 ? 0 : this.#tuples);
+    this.#sink.tuple(row, this.#id);
   }
 
-  expired(values: Row, missing: string[], reason: ExpiryReason): void {
-    this.#start(values, '-x', ++this.#expired);
-    this.#row.setText(this.#width + 1, JSON.stringify(missing));
-    this.#row.setText(this.#width + 2, reason);
-    this.#sink.expired(this.#row, this.#id);
+  expired(row: Row, missing: string[], reason: ExpiryReason): void {
+    this.#start(row, '-x', ++this.#expired);
+    row.setText(this.#width + 1, JSON.stringify(missing));
+    row.setText(this.#width + 2, reason);
+    this.#sink.expired(row, this.#id);
   }
 
   /** An ordinal of 0 is left out. */
-  #start(values: Row, separator: string, ordinal: number): void {
-    const row = this.#row;
-    row.copyFrom(values);
+  #start(row: Row, separator: string, ordinal: number): void {
+    this.#row = row;
     const { cells } = row;
     const from = cells.length;
     cells.append(this.#idPrefix);

@@ -4,7 +4,7 @@ import { type Restored, restore } from '../correlator/restore.js';
 import type { MonitorRules } from '../correlator/rules.js';
 import { snapshotBytesOf, snapshotOf } from '../correlator/state-journal.js';
 import { BadDataError } from '../diagnostics/errors.js';
-import { homeOf, KeyText } from '../events/key-text.js';
+import { KeyText } from '../events/key-text.js';
 import { keyColumnsOf, writeShape } from '../events/table-shapes.js';
 import type { Topics } from '../events/topics.js';
 import { markOf, type WriteMark } from '../events/write-marks.js';
@@ -153,10 +153,9 @@ export class TablePartition {
   }
 
   #route(record: RecordCursor, write: Row, timeMs: number): void {
-    const key = this.#partitions === 1 ? null : this.#keyText.of(write);
-    const home = homeOf(key, this.#partitions);
+    const home = this.#keyText.homeOf(write, this.#partitions);
     if (home !== this.#partition) {
-      this.#sink.forward(record, key, home);
+      this.#sink.forward(record, this.#keyText.of(write), home);
       return;
     }
     const isRepeat = this.#seen?.isRepeat(write, record.offset, timeMs) ?? false;

@@ -14,9 +14,8 @@ const INSTANT =
 const MALFORMED = 'is not a timestamp like 2026-03-04T08:00:00.000Z';
 
 const ZERO = 0x30;
-const paddedNumbers = (digits: number): string[] =>
-  Array.from({ length: 10 ** digits }, (_, number) => String(number).padStart(digits, '0'));
-const [TWO_DIGITS, THREE_DIGITS] = [paddedNumbers(2), paddedNumbers(3)];
+const POINT = 0x2e;
+const ZULU = 0x5a;
 
 // Date is slow, and a stream's times are mostly of one day.
 const lastRead = { digits: 19_700_101, day: 0 as number | undefined };
@@ -104,17 +103,47 @@ export function formatDate(day: number): string {
   return lastPrinted.text;
 }
 
+/** Enough for any year that a Date has. */
+export const MAX_INSTANT_BYTES = 32;
+const instantBytes = Buffer.alloc(MAX_INSTANT_BYTES);
+
 /** Like `2026-03-04T08:00:00.000Z`, with six decimals when it needs them. */
-export function formatInstant(micros: number | bigint): string {
-  const remainder = typeof micros === 'number' ? micros % 1000 : Number(micros % 1000n);
-  const extra = (remainder + 1000) % 1000;
-  const wholeMs =
-    typeof micros === 'number' ? (micros - extra) / 1000 : Number((micros - BigInt(extra)) / 1000n);
+export const formatInstant = (micros: number | bigint): string =>
+  instantBytes.toString('latin1', 0, writeInstant(micros, instantBytes, 0));
+
+/** Puts the text of `formatInstant` into bytes, and returns where it ends. */
+export function writeInstant(micros: number | bigint, bytes: Buffer, start: number): number {
+  let wholeMs = typeof micros === 'number' ? Math.floor(micros / 1000) : Number(micros / 1000n);
+  let extra = typeof micros === 'number' ? micros - wholeMs * 1000 : Number(micros % 1000n);
+  if (extra < 0) {
+    wholeMs--;
+    extra += 1000;
+  }
   const day = Math.floor(wholeMs / DAY_MS);
   const ms = (wholeMs - day * DAY_MS) | 0;
-  const hours = TWO_DIGITS[(ms / 3_600_000) | 0];
-  const minutes = TWO_DIGITS[((ms / 60_000) | 0) % 60];
-  const seconds = TWO_DIGITS[((ms / 1000) | 0) % 60];
-  const finer = extra === 0 ? '' : THREE_DIGITS[extra];
-  return `${formatDate(day)}T${hours}:${minutes}:${seconds}.${THREE_DIGITS[ms % 1000]}${finer}Z`;
+  const date = formatDate(day);
+  let at = start;
+  for (let index = 0; index < date.length; index++) bytes[at++] = date.charCodeAt(index);
+  at = writePart(bytes, at, 'T', (ms / 3_600_000) | 0);
+  at = writePart(bytes, at, ':', ((ms / 60_000) | 0) % 60);
+  at = writePart(bytes, at, ':', ((ms / 1000) | 0) % 60);
+  bytes[at++] = POINT;
+  at = writeThousandths(bytes, at, ms % 1000);
+  if (extra > 0) at = writeThousandths(bytes, at, extra | 0);
+  bytes[at] = ZULU;
+  return at + 1;
+}
+
+function writePart(bytes: Buffer, at: number, separator: string, number: number): number {
+  bytes[at] = separator.charCodeAt(0);
+  bytes[at + 1] = ZERO + ((number / 10) | 0);
+  bytes[at + 2] = ZERO + (number % 10);
+  return at + 3;
+}
+
+function writeThousandths(bytes: Buffer, at: number, number: number): number {
+  bytes[at] = ZERO + ((number / 100) | 0);
+  bytes[at + 1] = ZERO + (((number / 10) | 0) % 10);
+  bytes[at + 2] = ZERO + (number % 10);
+  return at + 3;
 }

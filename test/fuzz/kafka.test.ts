@@ -9,7 +9,7 @@ import { BrokerError } from '../../src/log/kafka/kafka-errors.js';
 import type { Broker, ProtocolCall } from '../../src/log/kafka/kafkajs-internals.js';
 import { fetchMetadata } from '../../src/log/kafka/metadata-request.js';
 import { produce } from '../../src/log/kafka/produce-request.js';
-import { readBatches, writeBatch } from '../../src/log/kafka/record-batch.js';
+import { batchHeader, readBatches } from '../../src/log/kafka/record-batch.js';
 import { WireWriter } from '../../src/log/kafka/wire.js';
 import { Outbox, spanOf } from '../../src/log/outbox.js';
 import { type Batch, RecordCursor } from '../../src/log/record-cursor.js';
@@ -34,9 +34,7 @@ for (const [index, value] of VALUES.entries()) {
 const PARCEL = outbox.take()[0]!;
 
 function batchOf(records: Buffer, attributes = 0, offset = 0): Buffer {
-  const wire = new WireWriter();
-  writeBatch(wire, { ...PARCEL, records }, STAMP);
-  const bytes = wire.out.view();
+  const bytes = Buffer.concat([batchHeader({ ...PARCEL, records }, STAMP), records]);
   bytes.writeBigInt64BE(BigInt(offset), 0);
   bytes.writeInt16BE(attributes, 21);
   return sealed(bytes);

@@ -7,11 +7,10 @@ import { describe, expect, test } from 'vitest';
 import { ByteWriter, varintSize } from '../../src/bytes/byte-writer.js';
 import {
   type AbortedTransaction,
+  batchHeader,
   readBatches,
-  writeBatch,
 } from '../../src/log/kafka/record-batch.js';
 import { assignSticky } from '../../src/log/kafka/sticky-assignment.js';
-import { WireWriter } from '../../src/log/kafka/wire.js';
 import { Outbox, spanOf } from '../../src/log/outbox.js';
 import { partitionOf } from '../../src/log/partitioner.js';
 import { valuesIn } from './records.js';
@@ -38,14 +37,10 @@ function batch(
     outbox.lane(TOPIC, 0).add(key ? spanOf(key) : null, spanOf(Buffer.from(value)));
   const parcels = outbox.take();
   const plain = Buffer.concat(parcels.map(({ records }) => records));
-  const wire = new WireWriter();
   const stamp = { producerId: BigInt(producerId), producerEpoch: 0, sequence: 0, timeMs: 1 };
-  writeBatch(
-    wire,
-    { topic: 't', partition: 0, count: values.length, records: pack?.(plain) ?? plain },
-    stamp,
-  );
-  const bytes = wire.out.view();
+  const records = pack?.(plain) ?? plain;
+  const parcel = { topic: 't', partition: 0, count: values.length, records };
+  const bytes = Buffer.concat([batchHeader(parcel, stamp), records]);
   bytes.writeBigInt64BE(BigInt(offset), 0);
   bytes.writeInt16BE(attributes, 21);
   edit?.(bytes);

@@ -1,5 +1,5 @@
 /** Two changes to each kafkajs connection, both for speed alone. */
-import type { Connection, ConnectionPool, ProtocolCall, RoomyBody } from './kafkajs-internals.js';
+import type { Connection, ConnectionPool, ProtocolCall } from './kafkajs-internals.js';
 import { WireWriter } from './wire.js';
 
 /** With nothing queued, kafkajs would still look at its queue every millisecond. */
@@ -8,11 +8,11 @@ function calmWhenIdle({ requestQueue }: Connection): void {
   requestQueue.scheduleCheckPendingRequests = () => requestQueue.pending.length > 0 && schedule();
 }
 
-/** kafkajs copies a request twice to put a header before it. Here the header goes into room that was left for it. */
-async function sendInPlace<Result>(
+/** kafkajs copies a request twice to put a header before it. Here its parts go to the socket as they are. */
+async function sendUncopied<Result>(
   connection: Connection,
   { request, response }: ProtocolCall<Result>,
-  { bytes, bodyStart }: RoomyBody,
+  body: readonly Buffer[],
 ): Promise<Result> {
   await connection.authenticate();
   connection.failIfNotConnected();
@@ -25,15 +25,20 @@ async function sendInPlace<Result>(
     .int(4, correlationId)
     .string(connection.clientId)
     .out.view();
-  const frame = bytes.subarray(bodyStart - header.length);
-  header.copy(frame);
-  frame.writeInt32BE(frame.length - 4);
+  const size = body.reduce((sum, part) => sum + part.length, header.length - 4);
+  header.writeInt32BE(size);
+  const sendRequest = (): void => {
+    const { socket } = connection;
+    socket.cork();
+    for (const part of [header, ...body]) socket.write(part);
+    socket.uncork();
+  };
 
   const { payload } = await new Promise<{ payload: Buffer }>((resolve, reject) =>
     connection.requestQueue.push({
       entry: { apiKey, apiVersion, apiName, correlationId, resolve, reject },
       expectResponse: true,
-      sendRequest: () => connection.socket.write(frame),
+      sendRequest,
     }),
   );
   const decoded = await response.decode(payload);
@@ -46,6 +51,6 @@ export function tune({ pool }: ConnectionPool): void {
     calmWhenIdle(connection);
     const send = connection.send.bind(connection);
     connection.send = (call) =>
-      call.roomyBody ? sendInPlace(connection, call, call.roomyBody) : send(call);
+      call.body ? sendUncopied(connection, call, call.body) : send(call);
   }
 }

@@ -33,7 +33,7 @@ export async function fetchPartition(
   body.int(4, partition).int(4, -1).long(offset).long(-1).int(4, FETCH_BYTES);
   body.int(4, 0).string(''); // no forgotten topics, no rack
 
-  const call = protocolCall<Fetched>(FETCH, body, (response) => {
+  const call = protocolCall<Fetched>(FETCH, [body.out.view()], (response) => {
     const clientSideThrottleTime = response.int(4);
     const check = (code: number): void => {
       if (code === TOPIC_AUTHORIZATION_FAILED) throw new DeniedError('Read', `topic ${topic}`);

@@ -2,9 +2,11 @@
  * The parts of kafkajs 2.2.4 that its own types leave out. The package is pinned to that version,
  * and the tests use each of these against a real broker.
  */
+import type { Socket } from 'node:net';
+
 export interface ProtocolCall<Result> {
-  /** Ours, for `connection-tuning.ts`. */
-  readonly roomyBody?: RoomyBody | undefined;
+  /** Ours, for `connection-tuning.ts`: the parts that `encode` would join. */
+  readonly body?: readonly Buffer[];
   readonly request: {
     readonly apiKey: number;
     readonly apiVersion: number;
@@ -18,15 +20,9 @@ export interface ProtocolCall<Result> {
   };
 }
 
-/** A request's body, with room before it for the header. */
-export interface RoomyBody {
-  readonly bytes: Buffer;
-  readonly bodyStart: number;
-}
-
 export interface Connection {
   readonly clientId: string;
-  readonly socket: { write(bytes: Buffer): unknown };
+  readonly socket: Pick<Socket, 'write' | 'cork' | 'uncork'>;
   readonly requestQueue: RequestQueue;
   /** Does nothing without SASL, or while the login holds. */
   authenticate(): Promise<void>;

@@ -39,11 +39,15 @@ export function secured(socket: Socket, host: string, { tls }: Login, onReady: (
 
 /** A broker that wants SASL just hangs up on a client without it. Asked like this, it says so. */
 export async function checkNoLoginWanted(broker: Broker, address: string): Promise<void> {
-  const call = protocolCall(SASL_HANDSHAKE, new WireWriter().string(''), (response) => ({
-    errorCode: response.int(2),
-    mechanisms: response.array(() => response.sized(2).toString()),
-    clientSideThrottleTime: 0,
-  }));
+  const call = protocolCall(
+    SASL_HANDSHAKE,
+    [new WireWriter().string('').out.view()],
+    (response) => ({
+      errorCode: response.int(2),
+      mechanisms: response.array(() => response.sized(2).toString()),
+      clientSideThrottleTime: 0,
+    }),
+  );
   const { errorCode, mechanisms } = await broker.connectionPool.send(call);
   if (errorCode !== UNSUPPORTED_SASL_MECHANISM) return;
   throw new LakeweirError(

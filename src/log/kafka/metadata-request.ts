@@ -56,7 +56,7 @@ export function fetchMetadata(broker: Broker, topics: readonly string[]): Promis
   const body = new WireWriter().int(4, topics.length);
   for (const topic of topics) body.string(topic);
   body.int(1, 0).int(1, 0).int(1, 1); // no creation, and the rights on topics only
-  const call = protocolCall<Metadata>(METADATA, body, (response) => {
+  const call = protocolCall<Metadata>(METADATA, [body.out.view()], (response) => {
     const clientSideThrottleTime = response.int(4);
     const brokers = response.array(() => {
       const node = { nodeId: response.int(4), address: `${response.sized(2)}:${response.int(4)}` };

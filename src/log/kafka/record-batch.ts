@@ -3,7 +3,7 @@ import { messageOf } from '../../diagnostics/errors.js';
 import type { Parcel } from '../event-log.js';
 import { faultSegment, RecordCursor, type Segment } from '../record-cursor.js';
 import { unpackerFor } from './compression.js';
-import type { WireWriter } from './wire.js';
+import { WireWriter } from './wire.js';
 
 // Where the fields of a record batch (format 2) lie.
 const LENGTH = 8;
@@ -35,14 +35,13 @@ export interface BatchStamp {
   readonly timeMs: number;
 }
 
-/** Writes a parcel as one batch. */
-export function writeBatch(
-  wire: WireWriter,
+/** What comes before a parcel's records, to make them a batch. */
+export function batchHeader(
   { records, count }: Parcel,
   stamp: BatchStamp,
   isTransactional = true,
-): void {
-  const start = wire.out.length;
+): Buffer {
+  const wire = new WireWriter();
   wire.long(0).int(4, BATCH_HEADER_BYTES - AFTER_LENGTH + records.length);
   wire.int(4, -1).int(1, 2).int(4, 0); // leader epoch, format, room for the CRC
   wire
@@ -51,9 +50,9 @@ export function writeBatch(
     .long(stamp.timeMs)
     .long(stamp.timeMs);
   wire.long(stamp.producerId).int(2, stamp.producerEpoch).int(4, stamp.sequence).int(4, count);
-  wire.out.append(records);
-  const { bytes, length } = wire.out;
-  bytes.writeUInt32BE(crc32c(bytes.subarray(start + ATTRIBUTES, length)), start + CRC);
+  const header = wire.out.view();
+  header.writeUInt32BE(crc32c(records, crc32c(header.subarray(ATTRIBUTES))), CRC);
+  return header;
 }
 
 export interface AbortedTransaction {

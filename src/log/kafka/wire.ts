@@ -4,11 +4,7 @@ import type { ProtocolCall } from './kafkajs-internals.js';
 
 /** Writes the Kafka protocol's big-endian numbers, strings and arrays. */
 export class WireWriter {
-  readonly out: ByteWriter;
-
-  constructor(capacity?: number) {
-    this.out = new ByteWriter(capacity);
-  }
+  readonly out: ByteWriter = new ByteWriter();
 
   int(size: 1 | 2 | 4, value: number): this {
     this.out.reserve(size);
@@ -57,21 +53,19 @@ export class WireReader {
   }
 }
 
-/** More than a request's header takes with the longest client id. */
-export const HEADER_ROOM_BYTES = 128;
-
-/** A request of our own encoding, for kafkajs to send. A large one starts after `HEADER_ROOM_BYTES`. */
+/** A request of our own encoding, for kafkajs to send. */
 export function protocolCall<Result>(
   api: { apiKey: number; apiVersion: number; apiName: string },
-  body: WireWriter,
+  body: readonly Buffer[],
   decode: (response: WireReader) => Result & { clientSideThrottleTime: number },
-  bodyStart = 0,
 ): ProtocolCall<Result> {
-  const bytes = body.out.view();
-  const buffer = bytes.subarray(bodyStart);
+  const encode = async (): Promise<{ buf: Buffer; buffer: Buffer }> => {
+    const buffer = Buffer.concat(body);
+    return { buf: buffer, buffer };
+  };
   return {
-    roomyBody: bodyStart > 0 ? { bytes, bodyStart } : undefined,
-    request: { ...api, encode: async () => ({ buf: buffer, buffer }) },
+    body,
+    request: { ...api, encode },
     response: {
       decode: async (payload) => decode(new WireReader(payload)),
       parse: async (result) => result,

@@ -7,40 +7,59 @@ import { pipeline } from 'node:stream/promises';
 import { BadFileError, type SourceFile } from '../formats/batch.js';
 import { Content } from '../formats/content.js';
 import { readDelimitedWrites } from '../formats/delimited-writes.js';
+import { UnreadableError } from '../formats/table.js';
 import { naming } from '../formats/typed-table.js';
 import { lookUp } from '../topology/look-up.js';
 import type { Table } from '../topology/monitor-schema.js';
+import { jsonToLines } from './json-to-lines.js';
 import type { Workspace } from './workspace.js';
 import { BadLineError, WriteLines } from './write-lines.js';
+
+/** A document is read whole, where lines are streamed. */
+const MAX_DOCUMENT_MIB = 100;
 
 async function* asUtf8(content: Content): AsyncGenerator<Buffer> {
   if (content.encoding === 'utf-8') yield* content.bytes();
   else for await (const text of content.text()) yield Buffer.from(text);
 }
 
+/** An array of objects, or one object that is spread over lines, as JSON Lines. */
+async function documentLines(content: Content): Promise<Buffer> {
+  const remedy = "Give one object a line, as jq -c '.[]' or jq -c . prints them.";
+  const chunks: Buffer[] = [];
+  let sizeBytes = 0;
+  for await (const chunk of asUtf8(content)) {
+    chunks.push(chunk);
+    sizeBytes += chunk.length;
+    if (sizeBytes > MAX_DOCUMENT_MIB * 2 ** 20)
+      throw new UnreadableError(`a JSON document may have ${MAX_DOCUMENT_MIB} MiB. ${remedy}`);
+  }
+  const bytes = Buffer.concat(chunks);
+  try {
+    jsonToLines(bytes);
+  } catch {
+    // The parser's message would quote the data as it is.
+    throw new UnreadableError(`it is not one whole JSON array or object. ${remedy}`);
+  }
+  return bytes;
+}
+
 async function publishFile(workspace: Workspace, table: Table, file: SourceFile): Promise<number> {
   const content = await Content.open(file.path);
   const opening = content.opening.trimStart();
-  if (/^\[\s*[{\]]/.test(opening)) {
-    throw new BadFileError(
-      file.name,
-      `${file.name} is a JSON array. Give one object a line, as jq -c '.[]' prints them.`,
-    );
-  }
+  const isDocument = /^(\[\s*[{\]]|\{[ \t]*[\r\n])/.test(opening);
   const isJson = opening === '' || opening.startsWith('{') || /\.(jsonl?|ndjson)$/i.test(file.name);
   const topics = await workspace.topics();
   const lines = await WriteLines.create(topics, table);
   try {
-    if (isJson) for await (const chunk of asUtf8(content)) lines.add(chunk);
+    if (isDocument) lines.add(await documentLines(content));
+    else if (isJson) for await (const chunk of asUtf8(content)) lines.add(chunk);
     else await readDelimitedWrites(file, table, topics.zone, (rows) => lines.addRows(rows));
     return await lines.publish();
   } catch (error) {
-    if (!(error instanceof BadLineError || error instanceof BadFileError)) throw error;
-    const place = error instanceof BadLineError ? `${file.name} line ${error.line}, ` : '';
-    throw new BadFileError(
-      file.name,
-      `${place}${error.message}\nNothing was published. Fix it and write the whole input again.`,
-    );
+    if (!(error instanceof BadLineError)) throw error;
+    const place = `${isDocument ? 'object' : 'line'} ${error.line}`;
+    throw new BadFileError(file.name, `${file.name} ${place}, ${error.message}`);
   } finally {
     lines.close();
   }
@@ -55,7 +74,11 @@ export async function writeFile(
   const table = lookUp(workspace.topology.tables, 'table', tableName);
   const name = typeof input === 'string' ? input : 'standard input';
   const publish = (path: string): Promise<number> =>
-    naming(name, () => publishFile(workspace, table, { path, name }));
+    naming(name, () => publishFile(workspace, table, { path, name })).catch((error) => {
+      if (!(error instanceof BadFileError)) throw error;
+      const outcome = 'Nothing was published. Fix it and write the whole input again.';
+      throw new BadFileError(name, `${error.message}\n${outcome}`);
+    });
   if (typeof input === 'string' && (await stat(input)).isFile()) return publish(input);
 
   // CSV may be read twice, to settle how its columns are spelt, and a pipe can be read only once.

@@ -4,7 +4,7 @@ import { type AddCommand, withWorkspace } from './invocation.js';
 export const addWriteCommand: AddCommand = (program) => {
   program
     .command('write')
-    .description('publish JSON Lines or CSV as writes: all of it, or nothing if a line is bad')
+    .description('publish JSON Lines, a JSON array or CSV as writes: all, or none if one is bad')
     .argument('<table>')
     .argument('[file]', 'standard input by default')
     .action((table: string, file: string | undefined) =>

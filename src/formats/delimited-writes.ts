@@ -7,8 +7,13 @@ import { HeaderMatcher } from './headers.js';
 import { naming, TypedTable } from './typed-table.js';
 
 /** A table has none of a metamodel's settings, so advice on those would mislead. */
-const SETTINGS_ADVICE =
-  / (?:Add (?:decimalMark|format)|If it means no value|If it is one|Remove it, or add|Name the column).*/s;
+const OWN_ADVICE: readonly (readonly [RegExp, string])[] = [
+  [/ (?:Add (?:decimalMark|format)|If it is one).*/s, ' Spell values like 1234.5 or 2026-03-04.'],
+  [/ If it means no value.*/s, ' For no value, leave the cell empty.'],
+  [/ (?:Remove it, or add|Name the column).*/s, ' Remove it.'],
+  [/ (?:Save the file as UTF-8|If this is text), (?:or )?declare.*/s, ' Save the file as UTF-8.'],
+  [/, or declare its aliases.*/s, '.'],
+];
 
 export interface WriteTable {
   readonly columns: readonly Column[];
@@ -58,7 +63,8 @@ export async function readDelimitedWrites(
 ): Promise<void> {
   await naming(file.name, () => readRows(file, table, zone, take)).catch((error) => {
     if (!(error instanceof BadFileError)) throw error;
-    const advice = ' Spell values like 1234.5 or 2026-03-04, and leave out totals.';
-    throw new BadFileError(file.name, error.message.replace(SETTINGS_ADVICE, advice));
+    const advise = (text: string, [theirs, own]: (typeof OWN_ADVICE)[number]): string =>
+      text.replace(theirs, own);
+    throw new BadFileError(file.name, OWN_ADVICE.reduce(advise, error.message));
   });
 }

@@ -66,6 +66,7 @@ describe('write', () => {
   test.each<[string, string | Buffer]>([
     ['CSV', 'k,a,note\nx,1,\ny,,"two, three"\n'],
     ["a spreadsheet's CSV", '\ufeffK;A;Note\r\nx;1;\r\n;;\r\ny;;two, three\r\n'],
+    ['a JSON array', '\ufeff[\n {"k": "x",\n  "a": 1},\n {"k": "y", "note": "two, three"}\n]\n'],
     [
       'UTF-16 JSON Lines',
       Buffer.from('\ufeff{"k":"x","a":1}\r\n{"k":"y","note":"two, three"}', 'utf16le'),
@@ -79,11 +80,16 @@ describe('write', () => {
     ]);
   });
 
-  test('names the bad line of CSV, and publishes nothing', async () => {
+  test.each([
+    ['line 3, column a', 'k,a\nx,1\ny,2.6\n'],
+    ['object 1, column a', '{\n"k": "x",\n"a": 2.6\n}'],
+    ['object 2, column k', '[{"k":"x","a":1},{"a":2}]'],
+    ['not one whole JSON array', '[{"k":"x","a":1},'],
+  ])('says %j of other forms, and publishes nothing', async (message, input) => {
     const project = new Project(PAIRS);
-    expect(await project.run(['write', 't'], 'k,a\nx,1\ny,2.6\n')).toMatchObject({
+    expect(await project.run(['write', 't'], input)).toMatchObject({
       code: 1,
-      stderr: expect.stringContaining('line 3, column a'),
+      stderr: expect.stringContaining(message),
     });
     expect(await project.json('read', 'writes.t')).toEqual([]);
   });

@@ -6,7 +6,7 @@ import { metamodelOf, saved } from './reading.js';
 
 const press = { key: ['device'], columns: { device: 'string', heat: 'double', note: 'string' } };
 
-async function rowsOf(table: object, file: string): Promise<WriteRow[]> {
+async function rowsOf(table: object, file: string | Buffer): Promise<WriteRow[]> {
   const taken: WriteRow[] = [];
   await readDelimitedWrites(saved('w.csv', file), metamodelOf(table), UTC, (rows) =>
     taken.push(...rows),
@@ -38,6 +38,9 @@ test('a late value settles how the earlier ones are spelt, and each row comes on
 test.each([
   ['heat\n1\n', /line 1: the header lacks device/],
   ['device,haet\na,1\n', /"haet" is not a known column. Did you mean heat/],
+  ['device,heat\na,n/a\n', /"n\/a" is not a double. For no value, leave the cell empty.$/],
+  ['foo,bar\n1,2\n', /no header.*Add a header.$/],
+  [Buffer.from('device\nZoë\n', 'latin1'), /line 2: .*Save the file as UTF-8.$/],
   ['device,heat\n,1\n', /line 2, column device: .*key/],
   ['device;heat\na;1.234\n', /may be 1.234 or 1234\. (?!.*decimalMark)/],
   [`device,heat\n${'a,1\n'.repeat(20_000)}a,hot\n`, /line 20002, column heat: "hot"/],

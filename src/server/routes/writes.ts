@@ -1,10 +1,9 @@
-import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
+import { jsonToLines } from '../../app/json-to-lines.js';
 import { BadLineError, WriteLines } from '../../app/write-lines.js';
-import { BadDataError } from '../../diagnostics/errors.js';
+import { BadDataError, messageOf } from '../../diagnostics/errors.js';
 import { lookUp } from '../../topology/look-up.js';
 import { limited, MIB } from '../bodies.js';
-import { jsonToLines } from '../json-to-lines.js';
 import { route } from '../route.js';
 
 export const MAX_BATCH_BYTES = 16 * MIB;
@@ -20,9 +19,17 @@ export const writesRoute = route({
   answers: z.object({ written: z.number() }),
   standsAlone: true,
   async handle({ host, name, request }) {
-    const body = await buffer(limited(request.raw, MAX_BATCH_BYTES));
+    const chunks: Buffer[] = [];
+    for await (const chunk of limited(request.raw, MAX_BATCH_BYTES)) chunks.push(chunk);
+    const body = Buffer.concat(chunks);
     const isJson = /^application\/json\b/i.test(request.headers['content-type'] ?? '');
-    if (isJson) jsonToLines(body);
+    try {
+      if (isJson) jsonToLines(body);
+    } catch (error) {
+      throw new BadDataError(
+        `The body is not JSON: ${messageOf(error)}. Send JSON Lines as application/x-ndjson. Nothing was written.`,
+      );
+    }
     return host.use(async (workspace) => {
       const table = lookUp(workspace.topology.tables, 'table', name);
       const lines = await WriteLines.create(await workspace.topics(), table);

@@ -1,18 +1,12 @@
-import { BadDataError, messageOf } from '../diagnostics/errors.js';
-
 const [QUOTE, BACKSLASH, COMMA, SPACE, LINE_FEED] = Buffer.from('"\\, \n');
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('[]{}');
 
-/** Turns a JSON value, or an array of them, into JSON Lines in place. Parsing and printing would round longs. */
+/**
+ * Turns a JSON value, or an array of them, into JSON Lines in place. Parsing and printing would
+ * round longs. Throws a SyntaxError, having changed nothing.
+ */
 export function jsonToLines(bytes: Buffer): void {
-  let isArray: boolean;
-  try {
-    isArray = Array.isArray(JSON.parse(new TextDecoder().decode(bytes)));
-  } catch (error) {
-    throw new BadDataError(
-      `The body is not JSON: ${messageOf(error)}. Send JSON Lines as application/x-ndjson. Nothing was written.`,
-    );
-  }
+  const isArray = Array.isArray(JSON.parse(new TextDecoder().decode(bytes)));
   for (let at = 0, depth = 0; at < bytes.length; at++) {
     const byte = bytes[at];
     if (byte === QUOTE) {

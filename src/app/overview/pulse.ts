@@ -25,7 +25,7 @@ export interface Meter {
 export type Meters = ReadonlyMap<string, Meter>;
 type Count = Omit<Meter, 'perSecond'>;
 
-const IDLE_SAMPLE_MS = 5000;
+const IDLE_SAMPLE_MS = 10_000;
 const HISTORY_MS = 15 * 60_000;
 
 /** Throughput and lag, from offsets alone, so that it is cheap enough to take when nobody looks. */

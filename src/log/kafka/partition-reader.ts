@@ -10,7 +10,8 @@ import { EARLIEST, listOffsets } from './offsets.js';
 import { readBatches } from './record-batch.js';
 import { Session, type SessionOptions } from './session.js';
 
-const LONG_POLL_MS = 5000;
+/** Well within a request's timeout. Each fetch in vain costs an idle worker a wake-up. */
+const LONG_POLL_MS = 12_000;
 
 /** Reads one partition on a connection of its own, since a waiting fetch holds up all behind it. */
 export class PartitionReader implements Reader {

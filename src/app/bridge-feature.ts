@@ -2,7 +2,7 @@ import { FeedProgress } from '../bridge/publishing/feed-progress.js';
 import { PublishingPipeline } from '../bridge/publishing/publishing-pipeline.js';
 import type { BridgeStatus } from '../bridge/site.js';
 import { StagingPipeline, stagingStatus } from '../bridge/staging/staging-pipeline.js';
-import { Stage } from '../lake/stage.js';
+import type { Stage } from '../lake/stage.js';
 import { sweep } from '../land/ingest.js';
 import { withEntityLock } from '../land/session.js';
 import type { Site } from '../land/site.js';
@@ -44,13 +44,6 @@ export const publishingFeature: Feature = {
 
 /** Tuples and expired rows are staged. */
 export const stagingFeature: Feature = {
-  /** A table's columns may have changed in a way that Stage can't follow. */
-  async validate(workspace, sharedDatabase) {
-    const database = await sharedDatabase();
-    for (const site of streamSites(workspace))
-      await new Stage({ ...site, shape: site.entity, database }).view();
-  },
-
   async pipelines(workspace) {
     const [topics, settings] = [await workspace.topics(), await workspace.jobSettings()];
     const pipelines: StagingPipeline[] = [];

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm, statfs, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { openRegistry } from '../client/open-topics.js';
 import { examine, type Finding, isProblem, type Verdict } from '../diagnostics/finding.js';
-import { validateTopology } from './features.js';
+import { validateTopology } from './validate-topology.js';
 import type { Workspace } from './workspace.js';
 
 const GIB = 2 ** 30;

@@ -1,9 +1,6 @@
-import type { DuckDb } from '../duckdb/duckdb.js';
 import { entityFeeds, longestChain } from '../topology/flows.js';
 import type { Topology } from '../topology/topology-schema.js';
 import type { Feature } from './feature.js';
-import { openLakeDatabase } from './lake-database.js';
-import type { Workspace } from './workspace.js';
 
 /**
  * The features that a topology uses, in the order that data flows, and as often as data can pass
@@ -30,14 +27,3 @@ export async function flowOf(topology: Topology): Promise<Feature[]> {
 export const featuresOf = async (topology: Topology): Promise<Feature[]> => [
   ...new Set(await flowOf(topology)),
 ];
-
-export async function validateTopology(workspace: Workspace): Promise<void> {
-  let opening: Promise<DuckDb> | undefined;
-  const sharedDatabase = (): Promise<DuckDb> => (opening ??= openLakeDatabase(workspace));
-  try {
-    for (const feature of await featuresOf(workspace.topology))
-      await feature.validate?.(workspace, sharedDatabase);
-  } finally {
-    (await opening)?.close();
-  }
-}

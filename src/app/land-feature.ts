@@ -1,6 +1,4 @@
 import { landEvent } from '../events/land-events.js';
-import { Stage } from '../lake/stage.js';
-import { createReader } from '../land/batch-loader.js';
 import { isTaken } from '../land/batch-plan.js';
 import { LandPipeline } from '../land/land-pipeline.js';
 import { withLedger } from '../land/session.js';
@@ -31,14 +29,6 @@ async function statusOf(site: Site): Promise<object> {
 }
 
 export const landFeature: Feature = {
-  async validate(workspace, sharedDatabase) {
-    const database = await sharedDatabase();
-    for (const site of fileSites(workspace)) {
-      await createReader({ ...site, database });
-      await new Stage({ ...site, shape: site.entity, database }).view();
-    }
-  },
-
   async pipelines(workspace) {
     const sites = fileSites(workspace);
     if (sites.length === 0) return [];

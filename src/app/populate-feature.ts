@@ -1,5 +1,4 @@
 import { LakeweirError } from '../diagnostics/errors.js';
-import { withSource } from '../populate/site.js';
 import { type LocalTableStatus, statusOf } from '../populate/status.js';
 import type { Feature } from './feature.js';
 import { siteOf } from './local-table-sites.js';
@@ -13,12 +12,6 @@ export async function localTableStatus(
 }
 
 export const populateFeature: Feature = {
-  async validate(workspace) {
-    for (const { name, where } of workspace.topology.localTables.values()) {
-      if (where !== undefined) await withSource(siteOf(workspace, name), async () => {});
-    }
-  },
-
   async pipelines(workspace) {
     return (await import('./populate-pipelines.js')).populatePipelines(workspace);
   },

@@ -3,7 +3,8 @@ import { lastValueFrom } from 'rxjs';
 import type { Pipeline } from '../log/run-job.js';
 import { allEnded, throughOutages, untilAborted } from '../time/waiting.js';
 import type { Feature } from './feature.js';
-import { flowOf, validateTopology } from './features.js';
+import { flowOf } from './features.js';
+import { validateTopology } from './validate-topology.js';
 import type { Workspace } from './workspace.js';
 
 export interface WorkerOptions {

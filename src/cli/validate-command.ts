@@ -6,7 +6,7 @@ export const addValidateCommand: AddCommand = (program) => {
     .description('check the topology')
     .action(() =>
       withWorkspace(program, async (workspace, output) => {
-        const { validateTopology } = await import('../app/features.js');
+        const { validateTopology } = await import('../app/validate-topology.js');
         await validateTopology(workspace);
         const { topology: file } = program.opts<GlobalOptions>();
         await output.result(`${file} is valid.`, { file, valid: true });

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { validateTopology } from '../../src/app/features.js';
+import { validateTopology } from '../../src/app/validate-topology.js';
 import { Workspace } from '../../src/app/workspace.js';
 import { createLogger } from '../../src/diagnostics/logger.js';
 import { parseTopology } from '../../src/topology/load-topology.js';

@@ -43,6 +43,8 @@ async function run(
 ): Promise<void> {
   const { runWorker } = await import('../app/worker.js');
   const { dismissal, runWorkerGroup, workerIndex } = await import('./worker-processes.js');
+  // V8 counts passing buffers against a small heap's limit, and would collect every few megabytes of input.
+  (await import('node:v8')).setFlagsFromString('--heap-growing-percent=400');
   const worker = workerIndex();
   if (workers > 1) workspace.logger.setBindings({ worker, pid: process.pid });
   if (worker > 0)

@@ -35,15 +35,10 @@ const CODECS: Readonly<Record<string, (block: Buffer) => Promise<Buffer>>> = {
     return bytes;
   },
   async zstandard(block) {
-    const { Decompress } = await import('fzstd');
-    const pieces: Uint8Array[] = [];
-    let size = 0;
-    new Decompress((piece) => {
-      size += piece.length;
+    const { unpackZstd } = await import('../bytes/zstd.js');
+    return unpackZstd(block, (size) => {
       if (size > MAX_BLOCK_BYTES) throw blockTooLarge();
-      pieces.push(piece);
-    }).push(block, true);
-    return Buffer.concat(pieces);
+    });
   },
 };
 

@@ -71,17 +71,8 @@ const LOADERS: Readonly<Record<number, () => Promise<Unpack>>> = {
     };
   },
   4: async () => {
-    const { Decompress } = await import('fzstd');
-    return (packed) => {
-      const chunks: Uint8Array[] = [];
-      let size = 0;
-      new Decompress((chunk) => {
-        size += chunk.length;
-        checkSize(size);
-        chunks.push(chunk);
-      }).push(packed, true);
-      return Buffer.concat(chunks);
-    };
+    const { unpackZstd } = await import('../../bytes/zstd.js');
+    return (packed) => unpackZstd(packed, checkSize);
   },
 };
 

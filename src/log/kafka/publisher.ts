@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf, OutageError } from '../../diagnostics/errors.js';
+import { Turns } from '../../time/turns.js';
 import { within } from '../../time/waiting.js';
 import type { Parcel } from '../event-log.js';
 import { Producer } from './producer.js';
@@ -29,8 +30,8 @@ function* inSends(parcels: Iterable<Parcel>): Generator<Parcel[]> {
 /** Publishes outside any task, a transaction at a time. */
 export class Publisher {
   readonly #options: SessionOptions;
+  readonly #turns = new Turns();
   #producer: Producer | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
 
   constructor(options: SessionOptions) {
     this.#options = options;
@@ -42,9 +43,7 @@ export class Publisher {
       slowestMs < MIN_TIMEOUT_MS / 2
         ? MIN_TIMEOUT_MS
         : Math.min(MIN_TIMEOUT_MS + slowestMs, MAX_TIMEOUT_MS);
-    const published = this.#turn.then(() => this.#publish(parcels, timeoutMs));
-    this.#turn = published.catch(() => {});
-    return published;
+    return this.#turns.take(() => this.#publish(parcels, timeoutMs));
   }
 
   close(): void {

@@ -1,4 +1,5 @@
 import type { Clock } from '../../time/clock.js';
+import { allEnded } from '../../time/waiting.js';
 import type { Parcel } from '../event-log.js';
 import { BrokerError } from './kafka-errors.js';
 import type { Broker, ProducerIdentity } from './kafkajs-internals.js';
@@ -73,11 +74,7 @@ export class Sequencer {
       }
       if (refusal) throw refusal;
     };
-    const outcomes = await Promise.allSettled(
-      [...(await link.byLeader(round.values()))].map(sendTo),
-    );
-    const failure = outcomes.find((outcome) => outcome.status === 'rejected');
-    if (failure) throw failure.reason;
+    await allEnded([...(await link.byLeader(round.values()))].map(sendTo));
     if (round.size > 0) throw new Error('the broker gave no receipt for a batch');
   }
 }

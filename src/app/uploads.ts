@@ -1,13 +1,14 @@
 /** Files on their way to Land, each in a folder of its own, so that several can go in as one batch. */
 import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { mkdir, readdir, rm, stat } from 'node:fs/promises';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { LakeweirError, UsageError } from '../diagnostics/errors.js';
 import { quoted } from '../diagnostics/wording.js';
 import { unlessMissing } from '../lake/durable-files.js';
 import { MAX_NAME_BYTES } from '../land/land-file.js';
+import { removeStale } from './leftovers.js';
 import type { Workspace } from './workspace.js';
 
 export const MAX_WAITING_UPLOADS = 200;
@@ -27,17 +28,6 @@ export function checkFileName(name: string): void {
 export const discardUpload = (workspace: Workspace, id: string): Promise<void> =>
   rm(join(rootOf(workspace), id), { recursive: true, force: true });
 
-/** Resolves how many are left. */
-async function discardForgotten(workspace: Workspace): Promise<number> {
-  let left = 0;
-  for (const id of (await unlessMissing(readdir(rootOf(workspace)))) ?? []) {
-    const stats = await unlessMissing(stat(join(rootOf(workspace), id)));
-    if (stats && Date.now() - stats.mtimeMs < KEPT_MS) left++;
-    else await discardUpload(workspace, id);
-  }
-  return left;
-}
-
 /** Resolves the upload's id, and keeps nothing when the content fails. */
 export async function saveUpload(
   workspace: Workspace,
@@ -45,7 +35,7 @@ export async function saveUpload(
   content: AsyncIterable<Buffer>,
 ): Promise<string> {
   checkFileName(name);
-  if ((await discardForgotten(workspace)) >= MAX_WAITING_UPLOADS)
+  if ((await removeStale(rootOf(workspace), KEPT_MS)) >= MAX_WAITING_UPLOADS)
     throw new LakeweirError(`${MAX_WAITING_UPLOADS} uploads are waiting. Ingest them first.`);
   const id = randomUUID();
   await mkdir(join(rootOf(workspace), id), { recursive: true });

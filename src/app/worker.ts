@@ -4,6 +4,7 @@ import type { Pipeline } from '../log/run-job.js';
 import { allEnded, throughOutages, untilAborted } from '../time/waiting.js';
 import type { Feature } from './feature.js';
 import { flowOf } from './features.js';
+import { removeLeftovers } from './leftovers.js';
 import { validateTopology } from './validate-topology.js';
 import type { Workspace } from './workspace.js';
 
@@ -31,6 +32,7 @@ async function createPipelines(workspace: Workspace): Promise<Pipeline[]> {
 export async function runWorker(workspace: Workspace, options: WorkerOptions): Promise<void> {
   const { logger, topology } = workspace;
   const pipelines = await createPipelines(workspace);
+  await removeLeftovers(workspace.dataFolder);
   const done = new AbortController();
   const stop = AbortSignal.any([options.stop, done.signal]);
   setMaxListeners(0, stop);

@@ -10,6 +10,9 @@ import { checkWriteSize } from '../events/write-marks.js';
 import type { Topic } from '../log/event-log.js';
 import type { Header, Outbox } from '../log/outbox.js';
 
+/** A record's lengths, and a header that names a topic. */
+const MAX_FRAMING_BYTES = 320;
+
 /** Puts a table's writes into an outbox, each on its key's home partition. */
 export class WriteEncoder {
   readonly topic: Topic;
@@ -40,16 +43,30 @@ export class WriteEncoder {
    * Throws a BadDataError, and adds nothing, if it is too large.
    */
   add(outbox: Outbox, write: Row, header?: Header): number {
+    const value = this.#encode(write);
+    // The write keeps its own time, so that a replay can round it otherwise.
+    this.#rounding.apply(write);
+    const key = this.#keyText.of(write);
+    if (!outbox.lane(this.topic, homeOf(key, this.topic.partitions)).add(key, value, header))
+      throw this.#tooLarge();
+    return value.length + (key?.length ?? 0);
+  }
+
+  /** Throws if `add` might, so that several writes can be added all or none. */
+  check(write: Row): void {
+    const size = this.#encode(write).length + (this.#keyText.of(write)?.length ?? 0);
+    if (size + MAX_FRAMING_BYTES > this.topic.maxRecordBytes) throw this.#tooLarge();
+  }
+
+  #encode(write: Row): ByteWriter {
     const value = this.#value;
     value.length = 0;
     this.#encoder.encode(write, value);
     checkWriteSize(value.length);
-    // The write keeps its own time, so that a replay can round it otherwise.
-    this.#rounding.apply(write);
-    const key = this.#keyText.of(write);
-    if (!outbox.lane(this.topic, homeOf(key, this.topic.partitions)).add(key, value, header)) {
-      throw new BadDataError(`the write is more than ${this.topic.name} takes`);
-    }
-    return value.length + (key?.length ?? 0);
+    return value;
+  }
+
+  #tooLarge(): BadDataError {
+    return new BadDataError(`the write is more than ${this.topic.name} takes`);
   }
 }

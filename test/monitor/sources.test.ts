@@ -146,6 +146,29 @@ test.each<[string, string, object | string, RawRecord, unknown]>([
   ).toEqual([{ v: value }]);
 });
 
+test('a record that gives two writes gives neither when one is too large', async () => {
+  const topic = uniqueName();
+  const sources = [
+    { topic, map: { k: '$key', a: 'a' } },
+    { topic, map: { k: '$key', b: 'text', c: 'text' } },
+  ];
+  const columns = { k: 'string', a: 'int', b: 'string', c: 'string' };
+  const workspace = new Project({
+    tables: { t: { key: ['k'], columns, sources } },
+    monitors: { m: { table: 't', watch: ['a', 'b'] } },
+  }).workspace();
+  await topicWith(workspace, topic, 1);
+  await produce(workspace, topic, [
+    { key: 'large', value: { a: 1, text: 'x'.repeat(600_000) } },
+    { key: 'small', value: { a: 2, text: 'y' } },
+  ]);
+  await drain(workspace);
+  expect(await rowsOf(workspace, 'writes.t')).toMatchObject([{ k: 'small' }, { k: 'small' }]);
+  expect(await rowsOf(workspace, 'dead-letters')).toMatchObject([
+    { offset: 0, reason: expect.stringContaining('1 MiB') },
+  ]);
+});
+
 test("`from: end` passes over a topic's history", async () => {
   const workspace = new Project(
     pairsWith({

@@ -104,6 +104,7 @@ export class SourceFeeder implements Reader, Processor {
     try {
       if (record.fault) throw new BadDataError(record.fault);
       for (const mapper of mappers) if (!mapper.map(record)) return false;
+      if (mappers.length > 1) for (const { write } of mappers) encoder.check(write);
       const header = markHeader({
         kind: 'sourced',
         topic: nameBytes,

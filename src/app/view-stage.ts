@@ -3,6 +3,7 @@ import { sqlName, sqlString } from '../duckdb/sql-text.js';
 import { jsonLineSql } from '../formats/json-line-sql.js';
 import { Stage } from '../lake/stage.js';
 import { allColumns } from '../lake/stage-shape.js';
+import type { StageView } from '../lake/stage-view.js';
 import type { TableView } from '../populate/view.js';
 import { type ViewDialect, type ViewQuery, ViewSql } from '../populate/view-query.js';
 import { lookUp } from '../topology/look-up.js';
@@ -18,6 +19,16 @@ const DUCKDB: ViewDialect = {
   contains: (text, part) => `contains(${text}, ${part})`,
   rowId: '_seq',
 };
+
+/** Where `_seq` has no gaps, a condition that spares DuckDB all the rows after a page. */
+async function seqsOfPage(view: StageView, { limit, offset = 0 }: ViewQuery): Promise<string> {
+  const firstSeq = (await view.files()).reduce(
+    (least, file) => Math.min(least, file.firstSeq),
+    Infinity,
+  );
+  const hasNoGaps = (await (await view.heldRows()).count()) === view.cursor.seq - firstSeq + 1;
+  return hasNoGaps && limit !== undefined ? `_seq < ${firstSeq + offset + limit}` : 'true';
+}
 
 /** An entity's current rows, or all that its Stage holds, in the way of a local table's view. */
 export async function viewStage<Result>(
@@ -36,7 +47,9 @@ export async function viewStage<Result>(
   try {
     const view = await new Stage({ shape: entity, storage, database, clock }).view();
     const rows = await (query.rows === 'all' ? view.heldRows() : view.currentRows());
-    await database.run(`CREATE VIEW ${sqlName(name)} AS ${rows.sql}`);
+    const isPlain = query.rows === 'all' && !query.filters?.length && !query.sort?.length;
+    const needed = isPlain ? await seqsOfPage(view, query) : 'true';
+    await database.run(`CREATE VIEW ${sqlName(name)} AS FROM (${rows.sql}) WHERE ${needed}`);
     return await use({
       columns,
       async *pages() {
@@ -44,7 +57,10 @@ export async function viewStage<Result>(
         for await (const page of database.stream<[string]>(lines))
           yield page.map(([line]) => Object.values(textRecordOf(line)));
       },
-      count: async () => Number(Object.values((await database.rows(bound(sql.count)))[0]!)[0]),
+      count: async () =>
+        isPlain
+          ? rows.count()
+          : Number(Object.values((await database.rows(bound(sql.count)))[0]!)[0]),
     });
   } finally {
     database.close();

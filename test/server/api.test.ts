@@ -100,6 +100,29 @@ test('batches that come at once are each written whole, once and in order, or re
   }
 });
 
+test('pages of all that Stage holds join up, after an overwrite and with gaps', async () => {
+  const served = await Served.start(projectOf(ORDERS));
+  const csv = (...ids: number[]): string => `id\n${ids.join('\n')}\n`;
+  const pages = async (): Promise<unknown[]> => {
+    const ids: unknown[] = [];
+    for (const offset of [0, 2, 4]) {
+      const path = `/api/entities/orders/rows?rows=all&limit=2&offset=${offset}`;
+      const { rows, hasMore } = await served.get<reports.RowsReport>(path);
+      ids.push(...rows.map(([id]) => Number(id)), hasMore);
+    }
+    return [...ids, await served.get('/api/entities/orders/count?rows=all')];
+  };
+  expect(await pages()).toEqual([false, false, false, { count: 0 }]);
+  await served.ingest('a_2026-03-04.csv', csv(8, 9));
+  await served.ingest('a_2026-03-05.csv', csv(5, 4, 3, 2, 1));
+  expect(await pages()).toEqual([5, 4, true, 3, 2, true, 1, false, { count: 5 }]);
+
+  await served.project.ok(['revert', 'orders', '--batch', '2']);
+  const late = served.project.file('b_2026-03-06.csv', csv(7, 6, 5));
+  await served.project.ok(['ingest', 'orders', late, '--mode', 'intraday']);
+  expect(await pages()).toEqual([8, 9, true, 7, 6, true, 5, false, { count: 5 }]);
+});
+
 test('answers have the shapes that the OpenAPI document gives', async () => {
   const served = await Served.start(projectOf(PLANT + ORDERS));
   await served.post(WRITES, { device: 'a', pressure: 1 });

@@ -1,13 +1,11 @@
-import { Worker } from 'node:worker_threads';
 import { formsOf } from '../../columns/type-forms.js';
 import { LakeweirError, OutageError } from '../../diagnostics/errors.js';
 import { sqlName } from '../../duckdb/sql-text.js';
 import type { Dialect, Load, Parameter, Target, TextRow } from '../target.js';
 import type { Connection } from './connection.js';
+import { giveBackThread, takeThread } from './spare-thread.js';
 import type { Reply } from './thread.js';
 
-/** A thread can't load TypeScript, so the sources use the built file too. */
-const THREAD = new URL('../../../dist/populate/sqlite/thread.js', import.meta.url);
 /** Enough that the thread never waits for its next lines. */
 const CHUNKS_IN_FLIGHT = 4;
 /** A double tells any two decimals of this many digits apart. */
@@ -31,11 +29,13 @@ const indexName = (mark: string): string => sqlName(`_lakeweir_key_${mark}`);
 export class SqliteTarget implements Target {
   readonly dialect = DIALECT;
   readonly place: string;
-  readonly #thread = new Worker(THREAD, { execArgv: [] });
+  readonly #thread = takeThread();
   readonly #waiting: ((reply: Reply) => void)[] = [];
+  readonly #purpose: 'read' | 'write';
   #crash: Reply | undefined;
 
-  private constructor(path: string) {
+  private constructor(path: string, purpose: 'read' | 'write') {
+    this.#purpose = purpose;
     this.place = path;
     this.#thread.on('message', (reply: Reply) => this.#waiting.shift()!(reply));
     this.#thread.on('error', ({ message }) => {
@@ -45,7 +45,7 @@ export class SqliteTarget implements Target {
   }
 
   static async open(path: string, purpose: 'read' | 'write'): Promise<SqliteTarget> {
-    const target = new SqliteTarget(path);
+    const target = new SqliteTarget(path, purpose);
     await target.#call('open', path, purpose).catch(async (error) => {
       await target.close();
       throw error;
@@ -119,8 +119,16 @@ export class SqliteTarget implements Target {
   }
 
   async close(): Promise<void> {
-    await this.#call('close').catch(() => {});
-    await this.#thread.terminate();
+    const closing = this.#call('close');
+    // The thread may go to another target, which a late call must not reach.
+    this.#crash = { message: 'the connection is closed', code: undefined };
+    const isClosed = await closing.then(
+      () => true,
+      () => false,
+    );
+    // A writer's thread has grown, so it is not kept.
+    if (isClosed && this.#purpose === 'read') await giveBackThread(this.#thread);
+    else await this.#thread.terminate();
   }
 
   #call<Method extends keyof Connection>(

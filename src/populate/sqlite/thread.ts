@@ -5,9 +5,10 @@ import { Connection } from './connection.js';
 
 export type Reply = { result: unknown } | { message: string; code: string | undefined };
 
-const connection = new Connection();
+let connection: Connection;
 
 parentPort!.on('message', ([method, ...args]: [keyof Connection, ...unknown[]]) => {
+  if (method === 'open') connection = new Connection();
   let reply: Reply;
   try {
     reply = { result: Reflect.apply(connection[method], connection, args) };

@@ -1,5 +1,7 @@
 import { copyBytes, viewOf } from './byte-runs.js';
 
+const SHORT_TEXT = 24;
+
 /** How many bytes `ByteWriter.varint` takes for a 32-bit value. */
 export const varintSize = (value: number): number =>
   ((38 - Math.clz32((value << 1) ^ (value >> 31) || 1)) / 7) | 0;
@@ -90,7 +92,14 @@ export class ByteWriter {
 
   utf8(text: string): void {
     this.reserve(text.length * 3);
-    this.length += this.bytes.write(text, this.length);
+    const { bytes, length } = this;
+    let count = 0;
+    // For short ASCII, a loop beats a call into the runtime.
+    if (text.length <= SHORT_TEXT) {
+      for (; count < text.length && text.charCodeAt(count) < 0x80; count++)
+        bytes[length + count] = text.charCodeAt(count);
+    }
+    this.length += count === text.length ? count : bytes.write(text, length);
   }
 
   /** What has been written. Valid until the writer is next changed. */

@@ -1,4 +1,5 @@
 import { ByteReader } from '../bytes/byte-reader.js';
+import { viewOf } from '../bytes/byte-runs.js';
 import type { ByteWriter } from '../bytes/byte-writer.js';
 import { cellText, isQuotedInJson, isSized } from '../columns/cell.js';
 import type { Row } from '../columns/row.js';
@@ -13,7 +14,29 @@ export interface RowEncoder {
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
+const MINUS = 0x2d;
+const POINT = 0x2e;
+const ZERO = 0x30;
 const cellReader = new ByteReader();
+
+const SHORT_SCALE = 10_000;
+
+/**
+ * Most readings have few decimals, and those print without a string. False for any other number.
+ * No two texts of so few digits read as one double, so this is the text that `String` gives.
+ */
+function writeShortDouble(value: number, out: ByteWriter): boolean {
+  const size = Math.abs(value);
+  const scaled = (size * SHORT_SCALE + 0.5) | 0;
+  if (scaled <= 0 || scaled / SHORT_SCALE !== size) return false;
+  if (value < 0) out.byte(MINUS);
+  out.digits((scaled / SHORT_SCALE) | 0);
+  let rest = scaled % SHORT_SCALE;
+  if (rest > 0) out.byte(POINT);
+  for (; rest > 0; rest = (rest * 10) % SHORT_SCALE)
+    out.byte(ZERO + (((rest * 10) / SHORT_SCALE) | 0));
+  return true;
+}
 
 /** Appends a column's value, which the row must have, as printed JSON. */
 export function writeJsonValue(field: Field, row: Row, column: number, out: ByteWriter): void {
@@ -38,7 +61,10 @@ export function writeJsonValue(field: Field, row: Row, column: number, out: Byte
     out.reserve(MAX_INSTANT_BYTES);
     out.length = writeInstant(cellReader.open(bytes, start, end).long(), out.bytes, out.length);
     out.byte(QUOTE);
-  } else {
+  } else if (
+    field.type.kind !== 'double' ||
+    !writeShortDouble(viewOf(bytes).getFloat64(start, true), out)
+  ) {
     const text = cellText(field.type, bytes, start, end);
     const isQuoted = isQuotedInJson(field.type, text);
     if (isQuoted) out.byte(QUOTE);

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { openTopics, type Surroundings } from '../client/open-topics.js';
+import type { Surroundings } from '../client/open-topics.js';
 import type { Logger } from '../diagnostics/logger.js';
 import type { Topics } from '../events/topics.js';
 import type { JobSettings } from '../log/run-job.js';
@@ -29,7 +29,8 @@ export class Workspace implements Surroundings {
 
   /** Opens the log on first use, so that work on the lake alone needs no broker. */
   topics(): Promise<Topics> {
-    this.#topics ??= openTopics(this).then((topics) => {
+    this.#topics ??= import('../client/open-topics.js').then(async ({ openTopics }) => {
+      const topics = await openTopics(this);
       this.#closers.unshift(() => topics.log.close());
       return topics;
     });

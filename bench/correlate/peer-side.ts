@@ -30,7 +30,9 @@ export const TUNED: Settings = {
 function collectorFlags(job: Job): string[] {
   const [heap, young] =
     job.timed.pending > 100_000 || job.workload.keyless ? ['4g', '3g'] : ['2g', '1600m'];
-  return ['-XX:+UseParallelGC', `-Xms${heap}`, `-Xmx${heap}`, `-Xmn${young}`];
+  // Java 25 is faster with smaller object headers, which older versions don't know.
+  const compact = ['-XX:+IgnoreUnrecognizedVMOptions', '-XX:+UseCompactObjectHeaders'];
+  return ['-XX:+UseParallelGC', `-Xms${heap}`, `-Xmx${heap}`, `-Xmn${young}`, ...compact];
 }
 
 /** `LAKEWEIR_BENCH_PEER` overrides these with JVM flags and `name=value` settings. */

@@ -48,11 +48,14 @@ export class Correlator {
     return oldest === 0 ? EVER : this.#store.timeMs(oldest) + this.rules.lifetimeMs;
   }
 
-  /** Applies a write, which must have its key columns. Offsets must rise from write to write. */
-  write(write: Row, offset: number, timeMs: number): void {
+  /**
+   * Applies a write, which must have its key columns. Offsets must rise from write to write.
+   * `found` is what `records.find` has just given for it.
+   */
+  write(write: Row, offset: number, timeMs: number, found = 0): void {
     const { records, rules } = this;
     const store = this.#store;
-    const record = records.open(write);
+    const record = found || records.open(write);
     const { cells, starts, ends } = write;
     const { watched, unwatched } = records.roles;
 

@@ -24,17 +24,17 @@ export class KeyIndex {
     this.#bodyWords = bodyWords;
   }
 
+  /** The key's entry, or 0. */
+  find(key: Buffer, start: number, end: number): number {
+    return this.#slots[this.#slotOf(this.hash(key, start, end), key, start, end) + 1]!;
+  }
+
   /** The key's entry. A new one has a body of zeros. */
   open(key: Buffer, start: number, end: number): number {
     const hash = this.hash(key, start, end);
     const slots = this.#slots;
-    const mask = slots.length - 2;
-    let slot = hash & mask;
-    for (; slots[slot + 1] !== 0; slot = (slot + 2) & mask) {
-      if (slots[slot] === hash && this.#holds(slots[slot + 1]!, key, start, end)) {
-        return slots[slot + 1]!;
-      }
-    }
+    const slot = this.#slotOf(hash, key, start, end);
+    if (slots[slot + 1] !== 0) return slots[slot + 1]!;
     const body = this.#bodyWords;
     const entry = this.#heap.allocate(body + KEY + wordsFor(end - start));
     const { words, bytes } = this.#heap;
@@ -91,6 +91,17 @@ export class KeyIndex {
       while (slots[slot + 1] !== 0 && slots[slot] !== hashes[index]) slot = (slot + 2) & mask;
       hashes[index] = slots[slot + 1]!;
     }
+  }
+
+  /** The slot that has the key, or the empty one where it would go. */
+  #slotOf(hash: number, key: Buffer, start: number, end: number): number {
+    const slots = this.#slots;
+    const mask = slots.length - 2;
+    let slot = hash & mask;
+    for (; slots[slot + 1] !== 0; slot = (slot + 2) & mask) {
+      if (slots[slot] === hash && this.#holds(slots[slot + 1]!, key, start, end)) break;
+    }
+    return slot;
   }
 
   #holds(entry: number, key: Buffer, start: number, end: number): boolean {

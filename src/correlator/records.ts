@@ -29,6 +29,12 @@ export class Records {
     this.#chosen = new Int32Array(rules.columns.length);
   }
 
+  /** The record of a write's key, or 0 if the key holds nothing. */
+  find(write: Row): number {
+    const key = this.#keyOf(write);
+    return this.store.keys.find(key.bytes, 0, key.length);
+  }
+
   /** The record of a write's key. Call `closeIfEmpty` when done with it. */
   open(write: Row): number {
     const key = this.#keyOf(write);

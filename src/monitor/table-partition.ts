@@ -55,6 +55,7 @@ export class TablePartition {
   readonly #stateful: readonly Correlator[];
   /** Nothing is ever on its way from another partition or topic, so each record tells the time. */
   readonly #isOnlyInput: boolean;
+  readonly #isHomeCostly: boolean;
 
   constructor(
     { topics, table, monitors, partition, partitions }: PartitionPlan,
@@ -69,6 +70,7 @@ export class TablePartition {
     );
     this.correlators = monitors.map((rules, index) => new Correlator(rules, this.#results[index]!));
     this.#keyText = new KeyText(fields, keyColumnsOf(table));
+    this.#isHomeCostly = partitions > 1 && !this.#keyText.isPlain;
     this.#reader = new WriteReader(topics, table, this.correlators);
     this.#seen = SeenWrites.of(table);
     this.#stateful = [...this.correlators, ...(this.#seen ? [this.#seen.correlator] : [])];
@@ -153,7 +155,10 @@ export class TablePartition {
   }
 
   #route(record: RecordCursor, write: Row, timeMs: number): void {
-    const home = this.#keyText.homeOf(write, this.#partitions);
+    const { correlators } = this;
+    // A key that is held here is at home here, and finding it is quicker than spelling it.
+    const found = this.#isHomeCostly ? (correlators[0]?.records.find(write) ?? 0) : 0;
+    const home = found ? this.#partition : this.#keyText.homeOf(write, this.#partitions);
     if (home !== this.#partition) {
       this.#sink.forward(record, this.#keyText.of(write), home);
       return;
@@ -161,7 +166,8 @@ export class TablePartition {
     const isRepeat = this.#seen?.isRepeat(write, record.offset, timeMs) ?? false;
     this.#sink.arrived?.(record, write, timeMs, isRepeat);
     if (isRepeat) return;
-    for (const correlator of this.correlators) correlator.write(write, record.offset, timeMs);
+    for (let index = 0; index < correlators.length; index++)
+      correlators[index]!.write(write, record.offset, timeMs, index === 0 ? found : 0);
   }
 
   #expire(nowMs: number): void {

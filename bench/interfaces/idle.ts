@@ -6,9 +6,9 @@ import { measureSpan, type Usage } from '../harness/usage.js';
 import type { Case } from './case.js';
 import { plantOf, wholeLine } from './plants.js';
 
-/** By then V8 has made its collections after start-up. */
 const SETTLE_SECONDS = 15;
-const IDLE_SECONDS = 20;
+/** Long enough that V8's collections after start-up, about 0.1 s in all, don't decide the result. */
+const IDLE_SECONDS = 60;
 const MAX_SHARE_OF_A_CORE = 0.01;
 const PEER = fileURLToPath(new URL('idle-peer.js', import.meta.url));
 

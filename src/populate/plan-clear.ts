@@ -1,4 +1,5 @@
 import { LakeweirError } from '../diagnostics/errors.js';
+import { sqlName } from '../duckdb/sql-text.js';
 import { sameValues } from '../lake/row-sets.js';
 import { StageGapError } from '../lake/stage-errors.js';
 import type { StageView } from '../lake/stage-view.js';
@@ -70,17 +71,21 @@ async function clearCurrent({ table, view }: ClearPlanning, fork: Fork): Promise
   const top = wanted.at(-1);
   if (!top) return { removal: 'all', top };
   const writers = wanted.slice(wanted.findLastIndex((layer) => layer.replaced));
-  const rowsThen = async (): Promise<string> => (await view.at(top.cursor).currentRows()).sql;
   if (redone.length > 0 || undone.some((layer) => layer.replaced)) {
-    return { removal: 'all', rows: restoredRows(table, await rowsThen(), writers), top };
+    const { sql } = await view.at(top.cursor).currentRows();
+    return { removal: 'all', rows: restoredRows(table, sql, writers), top };
   }
 
   const removal = { column: '_inserted_at', value: storedTime(top.insertedAtMs) } as const;
   if (table.key.length === 0) return { removal, top };
   const changes = await view.at(undone.at(-1)!.cursor).changesSince(top.cursor);
   const key = keyColumnsOf(table).map((column) => column.from);
-  const displaced = `SELECT _then.* FROM (${await rowsThen()}) _then
-    SEMI JOIN (${(await changes.current()).sql}) _changed ON ${sameValues('_then', '_changed', key)}`;
+  const held = await view.at(top.cursor).heldRows();
+  // Only the changed keys are searched for their latest row, however many others there are.
+  const displaced = `SELECT _then.* FROM (${held.sql}) _then
+    SEMI JOIN (${(await changes.current()).sql}) _changed ON ${sameValues('_then', '_changed', key)}
+    QUALIFY _then._seq = max(_then._seq) OVER (PARTITION BY ${key.map((name) => `_then.${sqlName(name)}`)})
+      AND NOT _then._deleted`;
   return { removal, rows: restoredRows(table, displaced, writers), top };
 }
 

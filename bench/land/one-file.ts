@@ -26,6 +26,8 @@ interface Input {
   readonly format?: 'csv' | 'json' | 'parquet' | 'xlsx';
   /** More options for the COPY that writes the file. */
   readonly options?: string;
+  /** More settings of the entity. */
+  readonly settings?: object;
   readonly rounds?: number;
 }
 
@@ -49,7 +51,7 @@ async function prepare(bench: Bench, input: Input): Promise<Prepared> {
   else await writeRows(bench, select, path, `FORMAT ${format} ${options}`);
   const expected = await Expected.of(bench, orders, count);
   const lakeweir: Round = async (round) => {
-    const { project, land } = await createLake(bench, orders);
+    const { project, land } = await createLake(bench, orders, input.settings);
     await link(path, join(land, name));
     const usage = await project.command('ingest', 'orders');
     // An order's number is its place in the file, so this also checks `_seq`.

@@ -13,6 +13,7 @@ const CASES: Record<string, Case> = {
   csv: besideDuckDb({ rows: 5_000_000 }),
   'wide-csv': besideDuckDb({ rows: 1_000_000, orders: WIDE_ORDERS }),
   'quoted-csv': besideDuckDb({ rows: 3_000_000, orders: WORDY_ORDERS, options: ', FORCE_QUOTE *' }),
+  'intraday-csv': besideDuckDb({ rows: 2_000_000, settings: { mode: 'intraday' } }),
   'json-lines': besideDuckDb({ rows: 2_000_000, format: 'json' }),
   parquet: besideDuckDb({ rows: 5_000_000, format: 'parquet' }),
   xlsx: besideFastexcel(200_000),

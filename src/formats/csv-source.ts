@@ -20,6 +20,8 @@ import type { TypedTable } from './typed-table.js';
 import { trimmedSql } from './value-sql.js';
 
 const TAIL_BYTES = 16_384;
+/** DuckDB's own are so large that each is fresh memory. */
+const BUFFER_BYTES = 8_000_000;
 const BYTE_ORDER_MARK = '\ufeff';
 const IN_QUOTES = '[^"]*(?:""[^"]*)*';
 
@@ -69,7 +71,8 @@ function fieldParts(table: CsvTable, typed: TypedTable, context: QuickContext): 
   const bare = `[^${bytesPattern(table.delimiter)}\\r\\n]*`;
   // DuckDB takes a quote after two spaces for a part of the value.
   const any = `(?! *")${bare}| ?"${IN_QUOTES}" ?`;
-  const trimmed = (text: string): string => `(?!${SPACE})${text}(?<!${SPACE})`;
+  // Most texts start and end with a character that settles it.
+  const trimmed = (text: string): string => `(?=[!-~]|(?!${SPACE}))${text}(?<=[!-~]|(?<!${SPACE}))`;
   const isInValues = /[\w.:+-]/.test(table.delimiter);
   return table.header.names.map((_, position): LinePart => {
     if (unnamed.includes(position)) return { any: '|""' };
@@ -138,7 +141,7 @@ export async function csvSource(
   const cells = positions.map((position) => fields[position]?.cell);
   const read = (skipped: number): string =>
     `read_csv(${sqlReadPath(path)}, auto_detect = false, hive_partitioning = false, skip = ${skipped},
-      compression = 'none', header = true, delim = ${sqlString(delimiter)}, quote = '"',
+      buffer_size = ${BUFFER_BYTES}, compression = 'none', header = true, delim = ${sqlString(delimiter)}, quote = '"',
       escape = '"', comment = '', strict_mode = true, allow_quoted_nulls = ${table.quotesEverything},
       columns = {${fields.map(({ as }, at) => `_field${at}: '${as}'`).join(', ')}})`;
   if (!isNeverBlank || fields.length === 1) {

@@ -105,7 +105,13 @@ export function serialIso(serial: number, isFrom1904: boolean): string | undefin
   const days = serial - (isFrom1904 ? 24_107 : serial < 60 ? 25_568 : 25_569);
   if (!exists || days >= LAST_DAY + 1) return undefined;
   // Excel keeps times to the millisecond; the rest is the noise of a binary fraction.
-  return new Date(Math.round(days * DAY_MS)).toISOString().replace(/(T00:00:00)?\.000Z$|Z$/, '');
+  const time = new Date(Math.round(days * DAY_MS));
+  // toISOString takes several times as long.
+  const date = `${time.getUTCFullYear()}-${padded(time.getUTCMonth() + 1)}-${padded(time.getUTCDate())}`;
+  if (time.getTime() % DAY_MS === 0) return date;
+  const clock = `${padded(time.getUTCHours())}:${padded(time.getUTCMinutes())}:${padded(time.getUTCSeconds())}`;
+  const ms = time.getUTCMilliseconds();
+  return `${date}T${clock}${ms === 0 ? '' : `.${String(ms).padStart(3, '0')}`}`;
 }
 
 /** The regular expression, for JavaScript and DuckDB alike, of the texts that a format takes. */

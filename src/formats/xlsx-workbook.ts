@@ -17,6 +17,8 @@ export const MAX_STRINGS_MB = 256;
 const PLAIN_STRING = new RegExp(`<si><t(?: xml:space="preserve")?>(${PLAIN_TEXT})</t></si>`, 'y');
 /** Excel computes in binary and shows this many digits. */
 const SHOWN_DIGITS = 15;
+/** Spelled as JavaScript would print it. */
+const PRINTED_FRACTION = /^-?(?:[1-9]\d*\.|0\.(?!0{5}))\d*[1-9]$/;
 
 function builtInLook(id: number): Look {
   if ((id >= 18 && id <= 21) || (id >= 45 && id <= 47) || id === 32 || id === 33) return 'clock';
@@ -128,6 +130,9 @@ export class Workbook {
         kind: 'number',
         text: look && value >= 0 ? stored.padStart(look.zeros, '0') : stored,
       };
+    }
+    if (stored.length <= SHOWN_DIGITS && PRINTED_FRACTION.test(stored)) {
+      return { kind: 'number', text: stored };
     }
     if (Math.abs(value) >= 10 ** SHOWN_DIGITS) {
       return { kind: 'number', text: String(value), isRounded: true };

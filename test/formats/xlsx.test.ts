@@ -46,6 +46,10 @@ test.each([
   [number('420', 2), 'string', '00420'],
   [number('46085', 1), 'date', '2026-03-04'],
   [number('46085.333333333336', 1), 'timestamp', '2026-03-04T08:00:00.000Z'],
+  [number('46085.00000005787', 1), 'timestamp', '2026-03-04T00:00:00.005Z'],
+  [number('59.5', 1), 'timestamp', '1900-02-28T12:00:00.000Z'],
+  [number('-12.5'), 'string', '-12.5'],
+  [number('12.50'), 'string', '12.5'],
   [number('0.75', 4), 'string', '18:00:00'],
   [text('4 Mar 2026'), 'date', '2026-03-04'],
 ])('reads %s as %s', async (cell, type, value) => {

@@ -15,13 +15,22 @@ export interface Case {
 const HEADLINE = { writes: 10_000_000, target: 3, memoryShare: 0.5 };
 const OTHER = { writes: 5_000_000, pending: 10_000, target: 2 };
 const FIFTY_COLUMNS = Array.from({ length: 50 }, (_, column) => `reading_${column}`);
+const LARGE_BATCHES = {
+  'consumer.max.partition.fetch.bytes': 2 ** 22,
+  'producer.batch.size': 1_000_000,
+};
 
 export const CASES: Readonly<Record<string, Case>> = {
   'pending-10k': { ...HEADLINE, pending: 10_000 },
   'pending-1m': { ...HEADLINE, pending: 1_000_000 },
   json: { ...OTHER, workload: { format: 'json' } },
-  'columns-50': { ...OTHER, writes: 2_000_000, workload: { columns: FIFTY_COLUMNS } },
-  'long-key': { ...OTHER, workload: { key: 'long' } },
+  'columns-50': {
+    ...OTHER,
+    writes: 2_000_000,
+    workload: { columns: FIFTY_COLUMNS },
+    peerTuning: LARGE_BATCHES,
+  },
+  'long-key': { ...OTHER, workload: { key: 'long' }, peerTuning: LARGE_BATCHES },
   'composite-key': { ...OTHER, workload: { key: 'composite' } },
   'hot-key': { ...OTHER, pending: 1, workload: { key: 'hot' } },
   lifetime: { ...OTHER, workload: { lifetimeMs: 3_600_000 } },

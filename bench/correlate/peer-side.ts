@@ -32,7 +32,8 @@ function collectorFlags(job: Job): string[] {
     job.timed.pending > 100_000 || job.workload.keyless ? ['4g', '3g'] : ['2g', '1600m'];
   // Java 25 is faster with smaller object headers, which older versions don't know.
   const compact = ['-XX:+IgnoreUnrecognizedVMOptions', '-XX:+UseCompactObjectHeaders'];
-  return ['-XX:+UseParallelGC', `-Xms${heap}`, `-Xmx${heap}`, `-Xmn${young}`, ...compact];
+  const sizes = [`-Xms${heap}`, `-Xmx${heap}`, `-Xmn${young}`];
+  return ['-XX:+UseParallelGC', '-XX:+AlwaysPreTouch', ...sizes, ...compact];
 }
 
 /** `LAKEWEIR_BENCH_PEER` overrides these with JVM flags and `name=value` settings. */

@@ -34,6 +34,8 @@ export async function startRegistry(options: { port?: number } = {}): Promise<Re
     ...LIGHT_JVM,
     `-Dquarkus.http.host=${LOOPBACK}`,
     `-Dquarkus.http.port=${port}`,
+    // Given one new schema twice at once, this version stores both, and then fails on that subject for good.
+    '-Dquarkus.thread-pool.max-threads=1',
     '-jar',
     join(target, 'registry-runner.jar'),
   ];

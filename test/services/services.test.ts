@@ -32,6 +32,17 @@ describe.skipIf(!registry)('the schema registry', () => {
     const bytes = await writer.encode(id, { text: 'hello' });
     expect(await new SchemaRegistry({ host: registry! }).decode(bytes)).toEqual({ text: 'hello' });
   });
+
+  test('keeps one version of a schema that several workers register at once', async () => {
+    const versions = `${registry}/subjects/${randomUUID()}-value/versions`;
+    const request = {
+      method: 'POST',
+      headers: { 'content-type': 'application/vnd.schemaregistry.v1+json' },
+      body: JSON.stringify({ schema: '{"type": "record", "name": "Empty", "fields": []}' }),
+    };
+    await Promise.all([1, 2, 3, 4].map(() => fetch(versions, request)));
+    expect(await (await fetch(versions)).json()).toEqual([1]);
+  });
 });
 
 describe.skipIf(!postgres)('PostgreSQL', () => {

@@ -22,7 +22,7 @@ export interface Group {
 
 const { MemberMetadata, MemberAssignment } = kafkajs.AssignerProtocol;
 const PROTOCOL = 'lakeweir-sticky';
-const MAX_HEARTBEAT_GAP_MS = 1000;
+const MAX_HEARTBEAT_GAP_MS = 1500;
 const JOIN_MARGIN_MS = 10_000;
 const LEAVE_PATIENCE_MS = 2000;
 const REJOIN = ['REBALANCE_IN_PROGRESS', 'ILLEGAL_GENERATION', 'UNKNOWN_MEMBER_ID'];

@@ -28,10 +28,16 @@ const CLI = resolve(import.meta.dirname, '../../dist/cli/main.js');
 /** V8 otherwise grows and shrinks its young generation by 25 MiB, which would hide or mimic a leak. */
 const FULL_YOUNG_GENERATION = '--min-semi-space-size=16';
 const KEYS_APART = 2000;
+/** Every key's number has seven digits. A change of width would take the log up a step. */
+const FIRST_NUMBER = 1_000_000;
 const SAMPLE_MS = 10_000;
 const STALL = { everyMs: 50_000, forMs: 25_000 };
 const SETTLE_MS = 90_000;
 const completes = (key: number): boolean => key % 10 !== 0;
+const writeOf = (key: number, column: string): object => ({
+  k: `k${FIRST_NUMBER + key}`,
+  [column]: FIRST_NUMBER + key,
+});
 
 const { values } = parseArgs({
   options: {
@@ -66,13 +72,13 @@ async function produce(): Promise<void> {
   const second = (key: number): object[] => {
     if (key < 0 || !completes(key)) return [];
     sent.pairs++;
-    return [{ k: `k${key}`, b: key }];
+    return [writeOf(key, 'b')];
   };
   while (Date.now() < endMs) {
     const due = ((Date.now() - startMs) / 1000) * Number(values.rate);
     const writes: object[] = [];
     for (; sent.writes + writes.length < due; sent.keys++)
-      writes.push({ k: `k${sent.keys}`, a: sent.keys }, ...second(sent.keys - KEYS_APART));
+      writes.push(writeOf(sent.keys, 'a'), ...second(sent.keys - KEYS_APART));
     sent.writes += await writer.writeAll(writes);
     await sleep(100);
   }
@@ -89,9 +95,9 @@ async function consume(
       for (const column of ['a', 'b'] as const) {
         if (row[column] === null) continue;
         if (row.k !== `k${row[column]}`) throw new Error(`A wrong row: ${JSON.stringify(row)}`);
-        seen[column].add(row[column] as number);
+        seen[column].add((row[column] as number) - FIRST_NUMBER);
       }
-      if (!('_reason' in row)) tuples.add(row.a as number);
+      if (!('_reason' in row)) tuples.add((row.a as number) - FIRST_NUMBER);
     }
     await afterBatch();
   }
@@ -135,7 +141,8 @@ async function sample(): Promise<Sample[]> {
 function copiedRows(): Tally {
   const rows = new Tally('rows of the local table');
   const database = new Database(join(data, 'local.db'), { readonly: true });
-  for (const a of database.prepare('SELECT a FROM copied').pluck().iterate()) rows.add(a as number);
+  for (const a of database.prepare('SELECT a FROM copied').pluck().iterate())
+    rows.add((a as number) - FIRST_NUMBER);
   database.close();
   return rows;
 }

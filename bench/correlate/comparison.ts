@@ -3,8 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SchemaRegistry, SchemaType } from '@kafkajs/confluent-schema-registry';
-import { startKafka } from '../../test/services/kafka.js';
-import { startRegistry } from '../../test/services/registry.js';
+import { onServers } from '../harness/servers.js';
 import type { CaseResult, Side, SuiteOptions } from '../harness/suite.js';
 import type { Usage } from '../harness/usage.js';
 import type { Job } from './job.js';
@@ -15,22 +14,18 @@ export type Services = Pick<Job, 'brokers' | 'registry'>;
 type Sides<Value> = Partial<Record<Side, Value>>;
 
 /** Runs the chosen cases on one broker and one registry. */
-export async function* onServices(
+export function onServices(
   options: SuiteOptions,
   runCase: (name: string, services: Services, options: SuiteOptions) => Promise<CaseResult>,
 ): AsyncGenerator<CaseResult> {
-  const kafka = await startKafka({ jvmOptions: ['-Xms1g', '-Xmx1g', '-XX:+UseParallelGC'] });
-  try {
-    const registry = await startRegistry();
-    try {
-      const services = { brokers: kafka.brokers, registry: registry.url };
-      for (const name of options.cases) yield await runCase(name, services, options);
-    } finally {
-      await registry.stop();
-    }
-  } finally {
-    await kafka.stop();
-  }
+  return onServers(
+    options.cases,
+    async (name, servers) => {
+      const { brokers, schemaRegistry } = await servers();
+      return runCase(name, { brokers, registry: schemaRegistry }, options);
+    },
+    { jvmOptions: ['-Xms1g', '-Xmx1g', '-XX:+UseParallelGC'] },
+  );
 }
 
 async function register(host: string, schema: object): Promise<number> {

@@ -1,4 +1,4 @@
-import { startKafka } from '../../test/services/kafka.js';
+import { type KafkaOptions, startKafka } from '../../test/services/kafka.js';
 import { startRegistry } from '../../test/services/registry.js';
 import type { CaseResult } from './suite.js';
 
@@ -12,10 +12,11 @@ export interface Servers {
 export async function* onServers(
   cases: readonly string[],
   runCase: (name: string, servers: () => Promise<Servers>) => Promise<CaseResult>,
+  broker: KafkaOptions = {},
 ): AsyncGenerator<CaseResult> {
   const running: { stop(): Promise<void> }[] = [];
   const start = async (): Promise<Servers> => {
-    const kafka = await startKafka();
+    const kafka = await startKafka(broker);
     running.push(kafka);
     const registry = await startRegistry();
     running.push(registry);

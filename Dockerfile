@@ -2,7 +2,7 @@
 FROM node:22-bookworm AS build
 WORKDIR /opt/lakeweir
 COPY package.json package-lock.json tsconfig.json tsconfig.build.json ./
-COPY scripts scriptspack-libraries.js scripts/
+COPY scripts/build.js scripts/bundle.js scripts/
 COPY src src
 # Installing also builds.
 RUN npm ci --include=dev && npm prune --omit=dev --ignore-scripts

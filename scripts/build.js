@@ -1,13 +1,13 @@
 import { execSync } from 'node:child_process';
 import { chmodSync, rmSync } from 'node:fs';
 import { buildSync } from 'esbuild';
-import { packLibraries } from './pack-libraries.js';
+import { bundle } from './bundle.js';
 
 // A renamed source file must not leave its old output behind.
 rmSync('dist', { recursive: true, force: true });
 execSync('npx tsc --project tsconfig.build.json', { stdio: 'inherit' });
+await bundle();
 chmodSync('dist/cli/main.js', 0o755);
-packLibraries();
 
 const { metafile } = buildSync({
   entryPoints: ['console.tsx', 'console.css', 'index.html', 'icon.svg'].map(

@@ -1,7 +1,7 @@
 // Installs the last commit as users do, as a tarball and from a git URL, each into an empty project
 // outside the checkout. There the CLI must run, and a strict TypeScript program compile and run.
 import assert from 'node:assert/strict';
-import { cp, mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { appendFile, cp, mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { withTemporaryFolder } from '../test/services/temporary-folder.js';
@@ -10,6 +10,10 @@ import { runTool } from '../test/services/tool.js';
 const ROOT = resolve(import.meta.dirname, '..');
 const EXAMPLE_OUTPUT =
   'p1: 71.5 C, 2.4 bar, 9007199254740993 strokes at 2026-03-04T08:00:00.000Z\n';
+const LAKE = `
+entities: {shifts: {columns: {name: string}}}
+localTables: {shifts_local: {source: shifts}}
+`;
 const TSCONFIG = {
   compilerOptions: {
     strict: true,
@@ -81,6 +85,11 @@ async function checkCli(project: string): Promise<void> {
     await lakeweir('read', 'tuples.press_ready', '--json'),
     /"temperature":71.5,"pressure":2.4/,
   );
+  // The bundle must find the installed DuckDB, and the file of SQLite's thread.
+  await appendFile(join(folder, 'lakeweir.yaml'), LAKE);
+  await writeFile(join(folder, 'shifts.csv'), 'name\nearly\nlate\n');
+  await lakeweir('ingest', 'shifts', 'shifts.csv');
+  assert.match(await lakeweir('populate', 'shifts_local'), /2 rows inserted/);
 }
 
 async function checkLibrary(project: string, clone: string): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Workspace } from '../app/workspace.js';
 import { LakeweirError } from '../diagnostics/errors.js';
+import { counted, withCommas } from '../diagnostics/wording.js';
 import { type AddCommand, withWorkspace } from './invocation.js';
 import { withProgress } from './run-progress.js';
 
@@ -20,7 +21,6 @@ async function confirmedVersion(
   after: string,
 ): Promise<number> {
   const { previewLocalTableClear } = await import('../app/local-tables.js');
-  const { counted } = await import('../diagnostics/wording.js');
   const preview = await previewLocalTableClear(workspace, name, after);
   const counts =
     `Clearing ${name} after ${preview.after} undoes ${counted(preview.undoneRuns, 'run')}: ` +
@@ -45,7 +45,6 @@ export const addClearCommand: AddCommand = (program) => {
     .action((name: string, { after, yes }: { after: string; yes?: boolean }) =>
       withWorkspace(program, async (workspace, output) => {
         const { clearLocalTable } = await import('../app/local-tables.js');
-        const { counted } = await import('../diagnostics/wording.js');
         const version = yes ? undefined : await confirmedVersion(workspace, name, after);
         const result = await withProgress((options) =>
           clearLocalTable(workspace, name, { after, version, ...options }),
@@ -55,7 +54,7 @@ export const addClearCommand: AddCommand = (program) => {
         const pause =
           paused && hasTrigger ? ` Its trigger waits for "lakeweir populate ${name}".` : '';
         await output.result(
-          `Cleared ${name}: ${counted(removed, 'row')} removed, ${inserted.toLocaleString('en-US')} restored.${pause}`,
+          `Cleared ${name}: ${counted(removed, 'row')} removed, ${withCommas(inserted)} restored.${pause}`,
           result,
         );
       }),

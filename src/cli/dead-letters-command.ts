@@ -1,6 +1,7 @@
 import { UsageError } from '../diagnostics/errors.js';
 import { counted } from '../diagnostics/wording.js';
 import { type AddCommand, withWorkspace } from './invocation.js';
+import { printable } from './text-table.js';
 
 export const addDeadLettersCommand: AddCommand = (program) => {
   const deadLetters = program
@@ -41,7 +42,6 @@ export const addDeadLettersCommand: AddCommand = (program) => {
         if (all === ids.length > 0)
           throw new UsageError('Name the dead letters to resubmit, or give --all.');
         const { resubmitDeadLetters } = await import('../app/dead-letters/resubmit.js');
-        const { printable } = await import('./text-table.js');
         const result = await resubmitDeadLetters(workspace, { ids: all ? 'all' : ids, value });
         const { resubmitted, alreadyDone, stillBad, reasons } = result;
         const sentences = [

@@ -2,6 +2,7 @@ import type { Explanation } from '../app/explain-key.js';
 import type { ExplainedValue, RowStep, WriteStep } from '../monitor/replay/key-story.js';
 import { type AddCommand, withWorkspace } from './invocation.js';
 import { FROM_HELP } from './replay-command.js';
+import { printable } from './text-table.js';
 
 function fateOf({ fate, rows }: ExplainedValue): string {
   const ids = rows.join(', ');
@@ -61,7 +62,6 @@ export const addExplainCommand: AddCommand = (program) => {
       (monitor: string, key: string[], options: { from?: string; to?: string; limit?: number }) =>
         withWorkspace(program, async (workspace, output) => {
           const { explainKey } = await import('../app/explain-key.js');
-          const { printable } = await import('./text-table.js');
           const explanation = await explainKey(workspace, { ...options, monitor, key });
           await output.result(linesOf(explanation).map(printable).join('\n'), explanation);
         }),

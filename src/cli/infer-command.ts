@@ -65,7 +65,7 @@ export const addInferCommand: AddCommand = (program) => {
         (database) => inferMetamodel(file, database, flags, zone),
       );
       const name = nameLike(entity ?? file.name.replace(/\..*|[-_ ]\d.*/, ''), 'entity');
-      const output = await outputOf(program);
+      const output = outputOf(program);
       if (output.json) await output.rows([{ entities: { [name]: entityOf(inference) } }]);
       else await output.raw(await yamlOf(name, inference));
     });

@@ -50,6 +50,6 @@ export const addInitCommand: AddCommand = (program) => {
           `${file} already exists, and was left alone. Name another with --topology.`,
         );
       }
-      await (await outputOf(program)).result(`Wrote ${file}. Try:\n${NEXT_STEPS}`, { file });
+      await outputOf(program).result(`Wrote ${file}. Try:\n${NEXT_STEPS}`, { file });
     });
 };

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Workspace } from '../app/workspace.js';
-import type { Output } from './output.js';
+import { Output } from './output.js';
 
 export interface GlobalOptions {
   readonly topology: string;
@@ -12,10 +12,8 @@ export interface GlobalOptions {
 /** Adds a command. It imports what it needs inside its action, so that `--help` stays quick. */
 export type AddCommand = (program: Command) => void;
 
-export async function outputOf(program: Command): Promise<Output> {
-  const { Output } = await import('./output.js');
-  return new Output(program.opts<GlobalOptions>().json === true);
-}
+export const outputOf = (program: Command): Output =>
+  new Output(program.opts<GlobalOptions>().json === true);
 
 /** Loads the topology, runs the work and closes what it opened. */
 export async function withWorkspace(
@@ -32,7 +30,7 @@ export async function withWorkspace(
     logger: createLogger(options.logLevel),
   });
   try {
-    await work(workspace, await outputOf(program));
+    await work(workspace, outputOf(program));
   } finally {
     await workspace.close();
   }

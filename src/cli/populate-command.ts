@@ -1,4 +1,4 @@
-import { counted } from '../diagnostics/wording.js';
+import { counted, withCommas } from '../diagnostics/wording.js';
 import { type AddCommand, withWorkspace } from './invocation.js';
 import { withProgress } from './run-progress.js';
 import { wholeNumber } from './whole-number.js';
@@ -24,7 +24,7 @@ export const addPopulateCommand: AddCommand = (program) => {
         await output.result(
           inserted + removed === 0
             ? `${name} has nothing new.`
-            : `Populated ${name}: ${counted(inserted, 'row')} inserted at ${lastInsertedAt}, ${removed.toLocaleString('en-US')} removed.`,
+            : `Populated ${name}: ${counted(inserted, 'row')} inserted at ${lastInsertedAt}, ${withCommas(removed)} removed.`,
           result,
         );
       }),

@@ -1,3 +1,4 @@
+import { withCommas } from '../diagnostics/wording.js';
 import type { RunOptions } from '../populate/table-run.js';
 import type { Progress } from '../populate/table-writer.js';
 import { interruption } from './invocation.js';
@@ -9,7 +10,7 @@ function draw({ inserted, total }: Progress): void {
   if (total === 0) return;
   const share = Math.min(inserted / total, 1);
   const bar = '█'.repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
-  const rows = `${inserted.toLocaleString('en-US')} of ${total.toLocaleString('en-US')} rows`;
+  const rows = `${withCommas(inserted)} of ${withCommas(total)} rows`;
   const line = `${bar} ${Math.floor(share * 100)}%  ${rows}${share === 1 ? ', finishing' : ''}`;
   process.stderr.write(ERASE_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
 }

@@ -1,4 +1,5 @@
 import { type AddCommand, type GlobalOptions, outputOf } from './invocation.js';
+import { printable } from './text-table.js';
 
 export const addTestCommand: AddCommand = (program) => {
   program
@@ -9,8 +10,7 @@ export const addTestCommand: AddCommand = (program) => {
       const { topology: path, logLevel } = program.opts<GlobalOptions>();
       const tests = await import('../app/topology-tests/run-tests.js');
       const { createLogger } = await import('../diagnostics/logger.js');
-      const { printable } = await import('./text-table.js');
-      const output = await outputOf(program);
+      const output = outputOf(program);
       const topology = tests.loadTopologyForTests(path);
       const files = given.length > 0 ? given : tests.testFilesBeside(path);
       const logger = createLogger(logLevel === 'debug' ? logLevel : 'silent');

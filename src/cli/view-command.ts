@@ -1,4 +1,5 @@
 import { UsageError } from '../diagnostics/errors.js';
+import { counted } from '../diagnostics/wording.js';
 import { type AddCommand, withWorkspace } from './invocation.js';
 import { wholeNumber } from './whole-number.js';
 
@@ -50,7 +51,6 @@ export const addViewCommand: AddCommand = (program) => {
           if (flags.csv) for await (const lines of csvLines(view)) await output.raw(lines);
           else await output.pages(jsonLines(view));
           if (!isForPeople) return;
-          const { counted } = await import('../diagnostics/wording.js');
           const total = await view.count();
           const pages = Math.max(Math.ceil(total / limit!), 1);
           const next = page < pages ? ` For the next, add --page ${page + 1}.` : '';

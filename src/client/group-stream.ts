@@ -1,5 +1,6 @@
+import { createRequire } from 'node:module';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Observable, type Subscriber } from 'rxjs';
+import type { Observable, Subscriber } from 'rxjs';
 import { UsageError } from '../diagnostics/errors.js';
 import { counted } from '../diagnostics/wording.js';
 import type { Clock } from '../time/clock.js';
@@ -14,6 +15,9 @@ import { type Page, pagesOf } from './pages.js';
 const DEFAULT_WINDOW = 1000;
 const MAX_BUSY_MS = 50;
 const ACK_PATIENCE_MS = 30_000;
+
+/** Users' operators need the installed rxjs, not the bundled one. It is slow to load, so only they do. */
+const installedRxjs = (): typeof import('rxjs') => createRequire(import.meta.url)('rxjs');
 
 /** A handler that never really waits would keep heartbeats and offsets from being sent. */
 class Pace {
@@ -80,7 +84,7 @@ export class GroupStream<Item> implements RecordStream<Item> {
     window?: number | undefined;
   } = {}): Observable<Delivery<Item>> {
     if (!(window >= 1)) throw new UsageError(`The window must be 1 or more, not ${window}.`);
-    return new Observable((subscriber) => {
+    return new (installedRxjs().Observable)((subscriber) => {
       const member = this.#join();
       const acks = new AckWindow();
       let hasEnded = false;

@@ -22,8 +22,12 @@ export const didYouMean = (wrong: string, valid: readonly string[]): string =>
     ? ''
     : ` Did you mean ${nearestName(wrong.slice(0, MAX_QUOTED_LENGTH), valid)}?`;
 
+/** Like 1,234,567. The first call of toLocaleString would cost a command 10 ms. */
+export const withCommas = (count: number): string =>
+  String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');
+
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
-  `${count.toLocaleString('en-US')} ${count === 1 ? noun : plural}`;
+  `${withCommas(count)} ${count === 1 ? noun : plural}`;
 
 /** A URL without its user, password and query, which may hold secrets. */
 export const withoutSecrets = (url: string): string =>

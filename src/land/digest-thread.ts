@@ -2,4 +2,4 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { digestHere } from './file-digest.js';
 
-parentPort!.postMessage(await digestHere(workerData));
+void digestHere(workerData).then((digest) => parentPort!.postMessage(digest));

@@ -110,6 +110,10 @@ function addRoute(server: FastifyInstance, each: Route, services: Services): voi
   });
 }
 
+function unused(): never {
+  throw new Error('No route has a JSON schema.');
+}
+
 export async function createApi(host: WorkerHost, access: Access): Promise<Api> {
   const { logger } = host.workspace;
   const operations = new Operations(logger);
@@ -117,6 +121,8 @@ export async function createApi(host: WorkerHost, access: Access): Promise<Api> 
     bodyLimit: MAX_JSON_BYTES,
     exposeHeadRoutes: false,
     routerOptions: { maxParamLength: 255 },
+    // zod checks the requests. Fastify's own compilers would only slow the first one down.
+    schemaController: { compilersFactory: { buildValidator: unused, buildSerializer: unused } },
   });
   // Any page can post plain text without asking first.
   server.removeContentTypeParser('text/plain');

@@ -111,7 +111,8 @@ export interface YamlKind<Value> {
 }
 
 function check<Value>(document: Document, kind: YamlKind<Value>): { value: Value } | Fault[] {
-  const parsed = kind.schema.safeParse(document.toJS(), { error: plainMessage });
+  // Compiling a parser costs more than the one use saves.
+  const parsed = kind.schema.safeParse(document.toJS(), { error: plainMessage, jitless: true });
   const problems = parsed.success
     ? kind.problems(parsed.data)
     : parsed.error.issues.flatMap(problemsOf);

@@ -97,10 +97,14 @@ const land = join(lake, 'SDL', 'Land', 'orders');
 mkdirSync(land, { recursive: true });
 report('The servers are up');
 
-const nodeFlags = values['without-transactions']
-  ? ['--import', here('without-transactions.js')]
-  : [];
-const workers = [1, 2, 3].map((number) => new Worker(`worker-${number}`, folder, nodeFlags));
+// The preload patches classes that the bundle does not export, so those workers run the sources.
+const program = values['without-transactions']
+  ? [
+      ...['--import', import.meta.resolve('tsx'), '--import', here('without-transactions.js')],
+      here('../../src/cli/main.ts'),
+    ]
+  : [CLI];
+const workers = [1, 2, 3].map((number) => new Worker(`worker-${number}`, folder, program));
 process.on('exit', () => {
   for (const worker of workers) worker.signal('SIGKILL');
 });

@@ -1,9 +1,9 @@
 // Preloaded into each worker by `npm run chaos -- --without-transactions`, to show that the checker
 // can fail. Outputs then go out ahead of the transaction that saves state and offsets.
 
-import { OutageError } from '../../dist/diagnostics/errors.js';
-import { KafkaAppender } from '../../dist/log/kafka/kafka-appender.js';
-import { Producer } from '../../dist/log/kafka/producer.js';
+import { OutageError } from '../../src/diagnostics/errors.ts';
+import { KafkaAppender } from '../../src/log/kafka/kafka-appender.ts';
+import { Producer } from '../../src/log/kafka/producer.ts';
 
 const PATIENCE_MS = 60_000;
 const { open } = Producer;

@@ -18,9 +18,9 @@ export class Worker {
   #isServing = false;
   #isWanted = true;
 
-  constructor(name: string, folder: string, nodeFlags: readonly string[]) {
+  constructor(name: string, folder: string, program: readonly string[]) {
     this.#name = name;
-    this.#supervising = this.#supervise(folder, nodeFlags);
+    this.#supervising = this.#supervise(folder, program);
   }
 
   /** It has restored a partition since it last started. */
@@ -39,9 +39,9 @@ export class Worker {
     return this.#supervising;
   }
 
-  async #supervise(folder: string, nodeFlags: readonly string[]): Promise<void> {
+  async #supervise(folder: string, program: readonly string[]): Promise<void> {
     for (; this.#isWanted; await sleep(RESTART_MS)) {
-      this.#process = spawn(process.execPath, [...nodeFlags, CLI, 'run', '--log-level', 'debug'], {
+      this.#process = spawn(process.execPath, [...program, 'run', '--log-level', 'debug'], {
         cwd: folder,
         stdio: ['ignore', 'ignore', 'pipe'],
       });

@@ -103,7 +103,9 @@ test('the root loads no DuckDB, and no database driver for Kafka', async () => {
     settings: { kafka: { brokers: '127.0.0.1:1' } },
   }).program(`
     const { createRequire } = await import('node:module');
-    const loaded = Object.keys(createRequire(import.meta.url).cache).join();
+    const { readFileSync } = await import('node:fs');
+    // A chunk of the bundle names the files that went into it.
+    const loaded = Object.keys(createRequire(import.meta.url).cache).map((file) => file + readFileSync(file)).join();
     console.log(['kafkajs', '@duckdb', 'better-sqlite3', 'pg'].filter((name) => loaded.includes('node_modules/' + name + '/')));`);
   expect((await outcome).stdout).toBe("[ 'kafkajs' ]\n");
 });

@@ -160,7 +160,7 @@ export class BatchReader {
       const context = { metamodel: this.#metamodel, zone: this.#zone, copyPath };
       const rows = await quickSelect(typed, context);
       if (rows === undefined) return false;
-      const read = await this.#deliver(rows, 'fail', reading);
+      const read = await this.#deliver({ ...rows, file: typed.name }, 'fail', reading);
       if (read !== (rows.count ?? read)) {
         throw new Error(`DuckDB read ${read} of the ${rows.count} rows of ${typed.name}.`);
       }
@@ -190,7 +190,7 @@ export class BatchReader {
 
   /** Resolves how many rows were delivered or filtered. */
   async #deliver(
-    { select, slices }: Omit<RowPart, 'index'>,
+    { select, slices, file }: Omit<RowPart, 'index'>,
     badRows: 'fail' | 'drop',
     reading: Reading,
   ): Promise<number> {
@@ -201,6 +201,7 @@ export class BatchReader {
     try {
       const delivered = await reading.sink({
         index: reading.parts,
+        file,
         select: this.#rules.select(select, sequence, badRows),
         slices: slices.map((slice) => this.#rules.select(slice, sequence, badRows, '_row')),
       });

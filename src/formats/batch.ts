@@ -21,6 +21,8 @@ export interface RowPart {
    * another. They end with `_row`, which is at least 0 and rises through them all.
    */
   readonly slices: readonly string[];
+  /** The `_file` of all the rows, where that is known to be one. */
+  readonly file?: string | undefined;
 }
 
 /**

@@ -1,10 +1,11 @@
 /** A delimited file as DuckDB reads it, once a scan has ruled out all that its reader would hide. */
-import { open, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { sqlReadPath, sqlString } from '../duckdb/sql-text.js';
 import { CsvParser } from './csv-parser.js';
 import type { CsvTable } from './csv-table.js';
 import { isTotals } from './grid.js';
-import { bytesPattern, type LineForm, type LinePart, scanLines } from './line-scan.js';
+import type { LinePart } from './line-matcher.js';
+import { bytesPattern, type LineForm, scanLines } from './line-scan.js';
 import {
   type FieldRead,
   fieldRead,
@@ -16,6 +17,7 @@ import {
   readablePath,
   SPACE,
 } from './quick-source.js';
+import { bytesAt } from './stretch-scan.js';
 import type { TypedTable } from './typed-table.js';
 import { trimmedSql } from './value-sql.js';
 
@@ -26,17 +28,7 @@ const BYTE_ORDER_MARK = '\ufeff';
 const IN_QUOTES = '[^"]*(?:""[^"]*)*';
 
 /** The second slice has to pass over the first, so it gets fewer rows. */
-const FIRST_SHARE = 0.53;
-
-async function bytesAt(path: string, start: number, length: number): Promise<Buffer> {
-  const file = await open(path);
-  try {
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, start);
-    return buffer.subarray(0, bytesRead);
-  } finally {
-    await file.close();
-  }
-}
+const FIRST_SHARE = 0.57;
 
 /** Where the rows are, without the empty lines at the end. */
 interface Body {
@@ -130,7 +122,7 @@ export async function csvSource(
   const body = await bodyOf(path, table);
   if (!body || (body.mayEndInTotals && context.metamodel.totalsRow !== 'keep')) return undefined;
   const form = lineForm(table, fieldParts(table, typed, context), body.lineEnd);
-  const scanned = await scanLines(path, form, body.start, body.end);
+  const scanned = await scanLines(path, form, body);
   if (!scanned) return undefined;
 
   const [isNeverBlank, ...isPlain] = scanned.isPlain;

@@ -3,7 +3,8 @@ import type { ColumnType } from '../columns/column-type.js';
 import { sqlName, sqlReadPath } from '../duckdb/sql-text.js';
 import { type ColumnReader, isNumeric } from './column-reader.js';
 import type { JsonTable } from './json-table.js';
-import { bytesPattern, type LinePart, scanLines } from './line-scan.js';
+import type { LinePart } from './line-matcher.js';
+import { bytesPattern, scanLines } from './line-scan.js';
 import {
   fieldRead,
   isPlainlyPointed,

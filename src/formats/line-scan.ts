@@ -2,16 +2,12 @@
  * Proves that every line of a file has one form, and finds the parts that are always spelled
  * plainly. A regular expression does that several times faster than checks in SQL.
  */
-import { isUtf8 } from 'node:buffer';
-import { open } from 'node:fs/promises';
-
-/** Patterns over bytes, with no capturing group. None may match one text in two ways. */
-export interface LinePart {
-  /** Absent where no spelling is plain. */
-  readonly plain?: string | undefined;
-  /** Every spelling that is allowed, the plain ones included. */
-  readonly any: string;
-}
+import { once } from 'node:events';
+import { stat } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { LineMatcher, type LinePart, PIECE_BYTES, type Scanned } from './line-matcher.js';
+import { bytesAt, type Reached, type Stretch, scanStretch } from './stretch-scan.js';
 
 export interface LineForm {
   readonly parts: readonly LinePart[];
@@ -21,16 +17,18 @@ export interface LineForm {
   readonly lineEnd: string;
 }
 
-export interface Scanned {
-  readonly lines: number;
-  /** By part: whether it is plain in every line. */
-  readonly isPlain: readonly boolean[];
+export interface ScanOptions {
+  readonly start?: number;
+  readonly end?: number;
+  /** How many threads share the work. By default, as many as pay. */
+  readonly threads?: number;
 }
 
-/** More than the longest line that DuckDB takes. */
-const BUFFER_BYTES = 2 ** 22;
-/** So much text stays in the processor's cache. */
-const PIECE_BYTES = 2 ** 16;
+/** A thread can't load TypeScript, so the sources use the built file too. */
+const THREAD = new URL('../../dist/formats/scan-thread.js', import.meta.url);
+/** About this much is scanned in the time that a thread takes to start. */
+const THREAD_START_BYTES = 24 * 2 ** 20;
+const MAX_THREADS = 4;
 /** V8 compiles no pattern for a line of many more. */
 const MAX_PARTS = 1000;
 
@@ -38,100 +36,60 @@ const MAX_PARTS = 1000;
 export const bytesPattern = (text: string): string =>
   Buffer.from(text).toString('hex').replace(/../g, '\\x$&');
 
-/** Where a match at a place ends, which is that place if there is none. */
-function matchEnd(pattern: RegExp, text: string, start: number): number {
-  pattern.lastIndex = start;
-  return pattern.test(text) ? pattern.lastIndex : start;
+const threadsFor = (bytes: number): number =>
+  Math.min(availableParallelism(), MAX_THREADS, Math.floor(bytes / (2 * THREAD_START_BYTES)));
+
+/** The cuts are guesses, since a line feed may be inside a value. */
+async function cutInto(whole: Stretch, count: number): Promise<Stretch[]> {
+  const { path, pattern, start, end } = whole;
+  const starts = [start];
+  for (let cut = 1; cut < count; cut++) {
+    const near = start + Math.floor(((end - start) * cut) / count);
+    const piece = await bytesAt(path, near, Math.min(PIECE_BYTES, end - near));
+    const offset = new LineMatcher(pattern).likelyStart(piece);
+    if (offset >= 0 && near + offset > starts.at(-1)!) starts.push(near + offset);
+  }
+  return starts.map((from, at) => {
+    const next = starts[at + 1];
+    return { ...whole, start: from, ...(next && { end: next, lastLineEnd: undefined }) };
+  });
 }
 
-class LineMatcher implements Scanned {
-  lines = 0;
-  readonly isPlain: boolean[];
-  readonly #form: LineForm;
-  readonly #anyLine: RegExp;
-  #plainLine: RegExp;
-
-  constructor(form: LineForm) {
-    this.#form = form;
-    this.isPlain = form.parts.map(({ plain }) => plain !== undefined);
-    this.#anyLine = new RegExp(
-      this.#line(({ any }) => any),
-      'y',
-    );
-    this.#plainLine = this.#compile();
-  }
-
-  /** How many of the bytes, from the first, are whole lines of the form. */
-  take(bytes: Buffer): number {
-    let taken = 0;
-    for (;;) {
-      const length =
-        this.#takeText(bytes.toString('latin1', taken, taken + PIECE_BYTES)) ||
-        this.#takeText(bytes.toString('latin1', taken));
-      if (length === 0) return taken;
-      taken += length;
+/** What the stretches give, up to the first that stops short. The next one's start is then unproven. */
+async function scanSideBySide([first, ...others]: readonly Stretch[]): Promise<Reached[]> {
+  const threads = others.map((workerData) => new Worker(THREAD, { workerData, execArgv: [] }));
+  const answers = Promise.all(threads.map((thread) => once(thread, 'message')));
+  // Nobody waits for them after a bad line in the first stretch.
+  answers.catch(() => {});
+  try {
+    const reached = [await scanStretch(first!)];
+    for (const [at, { start }] of others.entries()) {
+      if (reached.at(-1)!.position !== start) break;
+      reached.push((await answers)[at]![0]);
     }
-  }
-
-  #takeText(text: string): number {
-    for (let at = 0; ; ) {
-      const end = matchEnd(this.#plainLine, text, at);
-      if (end > at) this.lines++;
-      else if (matchEnd(this.#anyLine, text, at) > at) this.#loosenFor(text, at);
-      else return at;
-      at = end;
-    }
-  }
-
-  /** Gives up on the parts that one line of the form doesn't spell plainly. */
-  #loosenFor(text: string, start: number): void {
-    const marked = new RegExp(
-      this.#line(({ plain = '(?!)', any }) => `${plain}|(?:${any})()`),
-      'y',
-    );
-    marked.lastIndex = start;
-    const [, ...marks] = marked.exec(text)!;
-    for (const [at, mark] of marks.entries()) this.isPlain[at] &&= mark === undefined;
-    this.#plainLine = this.#compile();
-  }
-
-  #compile(): RegExp {
-    const line = this.#line(({ plain, any }, at) => (this.isPlain[at] ? plain! : any));
-    return new RegExp(line, 'y');
-  }
-
-  #line(patternOf: (part: LinePart, at: number) => string): string {
-    return this.#form.line(this.#form.parts.map((part, at) => `(?:${patternOf(part, at)})`));
+    return reached;
+  } finally {
+    for (const thread of threads) void thread.terminate();
   }
 }
 
 /** Undefined if a line between these bytes is not of the form, or is not UTF-8. */
 export async function scanLines(
   path: string,
-  form: LineForm,
-  start = 0,
-  end = Infinity,
+  { parts, line, lineEnd }: LineForm,
+  options: ScanOptions = {},
 ): Promise<Scanned | undefined> {
-  if (form.parts.length > MAX_PARTS) return undefined;
-  const matcher = new LineMatcher(form);
-  const buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
-  const file = await open(path);
-  try {
-    for (let position = start; ; ) {
-      const length = Math.max(Math.min(BUFFER_BYTES, end - position), 0);
-      const { bytesRead } = await file.read(buffer, 0, length, position);
-      const bytes = buffer.subarray(0, bytesRead);
-      const taken = matcher.take(bytes);
-      if (taken === 0) {
-        const last = Buffer.concat([bytes, Buffer.from(form.lineEnd)]);
-        const isLast = bytesRead < BUFFER_BYTES && isUtf8(last);
-        const fits = bytesRead === 0 || (isLast && matcher.take(last) === last.length);
-        return fits ? matcher : undefined;
-      }
-      if (!isUtf8(bytes.subarray(0, taken))) return undefined;
-      position += taken;
-    }
-  } finally {
-    await file.close();
-  }
+  if (parts.length > MAX_PARTS) return undefined;
+  const { start = 0, end = (await stat(path)).size, threads = threadsFor(end - start) } = options;
+  const pattern = { parts, around: line(parts.map(() => '\0')).split('\0') };
+  const whole = { path, pattern, start, end, lastLineEnd: lineEnd };
+  const reached = await scanSideBySide(await cutInto(whole, threads));
+  // After a wrong cut this reads the rest. At a bad line it stops again.
+  const { position } = reached.at(-1)!;
+  if (position < end) reached.push(await scanStretch({ ...whole, start: position }));
+  if (reached.at(-1)!.position < end) return undefined;
+  return {
+    lines: reached.reduce((sum, { lines }) => sum + lines, 0),
+    isPlain: parts.map((_, at) => reached.every(({ isPlain }) => isPlain[at])),
+  };
 }

@@ -44,6 +44,9 @@ const OPERATIONS: Record<CommitKind, [string, Record<string, string>]> = {
 /** A column with more values than this soon gives up on a dictionary. */
 const PARQUET_OPTIONS = 'FORMAT parquet, DICTIONARY_SIZE_LIMIT 10000, WRITE_BLOOM_FILTER false';
 
+/** The `_file` of rows that all have one. Parquet stores an ENUM as text, and DuckDB needn't hash it. */
+export const sqlOneFile = (name: string): string => `${sqlString(name)}::ENUM(${sqlString(name)})`;
+
 interface WrittenStats {
   count: bigint;
   column_statistics: { key: string; value: { key: string; value: string }[] }[];
@@ -109,6 +112,13 @@ export class StageTransaction {
     return this.#keep([await this.#writeFile(select, this.#table.database)]);
   }
 
+  /** Puts some of the written rows, with their numbers, in the place of them all. */
+  async keepOnly(select: string): Promise<void> {
+    const file = await this.#writeFile(select, this.#table.database);
+    await this.discard();
+    this.#keep([file]);
+  }
+
   writtenRows(): Promise<RowSet> {
     return rowsOfFiles(this.#table, this.#metaData, this.#written);
   }
@@ -152,7 +162,9 @@ export class StageTransaction {
     const { shape, storage } = this.#table;
     const types = new Map(allColumns(shape).map(({ name, type }) => [name, formsOf(type).duckdb]));
     const names = fieldNames(this.#metaData);
-    const columns = names.map((name) => `${sqlName(name)}::${types.get(name)} AS ${sqlName(name)}`);
+    const columns = names.map((name) =>
+      name === '_file' ? name : `${sqlName(name)}::${types.get(name)} AS ${sqlName(name)}`,
+    );
     const path = newDataPath(this.version);
     let stats: WrittenStats | undefined;
     const size = await storage.put(path, async (localPath) => {

@@ -87,20 +87,20 @@ export class BatchLoader {
 
   /** `appendedTo` is what an intraday batch is compared with. */
   async #writeRows(
-    { files, asOf }: Batch,
+    batch: Batch,
     appendedTo: StageView | undefined,
     transaction: StageTransaction,
   ): Promise<BatchReport> {
     const { entity, database, scratchFolder } = this.#session;
     this.#reader ??= await createReader(this.#session);
     const reader = this.#reader;
-    const writer = new RowWriter(database, entity, transaction, asOf);
+    const { files } = batch;
+    const writer = new RowWriter(database, entity, transaction, batch);
     const read = (sink: RowSink): Promise<BatchReport> => reader.read(files, scratchFolder, sink);
     if (entity.delta && (appendedTo !== undefined || files.length > 1)) {
       return writer.writeChanged(read, appendedTo);
     }
-    const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
-    return read((part) => writer.writeAll(part, bytes));
+    return read((part) => writer.writeAll(part));
   }
 
   async #isEmpty(transaction: StageTransaction): Promise<boolean> {

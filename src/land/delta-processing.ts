@@ -10,26 +10,28 @@ const listOf = (names: readonly string[]): string => names.map(sqlName).join(', 
 
 /**
  * The positions in `_incoming` of rows that equal the row before them of their key. Most keys come once in a
- * batch, and a join settles those; only the others are sorted.
+ * batch, and a join settles those. Only the others are sorted, and the hash only picks them.
  */
 function unchangedByKey({ columns, key }: StageShape, staged: string): string {
   const compared = [...columns.map(({ name }) => name), '_deleted'];
   const [values, keys] = [listOf(compared), listOf(key)];
+  const isRepeated = `_hash = hash(${keys})`;
   return `
     WITH _known AS MATERIALIZED (
       SELECT ${values}, _seq FROM (${staged}) _staged SEMI JOIN _incoming USING (${keys})),
     _latest AS NOT MATERIALIZED (
       FROM _known WHERE _seq IN (SELECT max(_seq) FROM _known GROUP BY ${keys})),
-    _repeated AS MATERIALIZED (SELECT ${keys} FROM _incoming GROUP BY ALL HAVING count(*) > 1)
+    _repeated AS MATERIALIZED (
+      SELECT hash(${keys}) AS _hash FROM _incoming GROUP BY ALL HAVING count(*) > 1)
     SELECT _position FROM _incoming
-      ANTI JOIN _repeated USING (${keys})
+      ANTI JOIN _repeated ON ${isRepeated}
       SEMI JOIN _latest ON ${sameValues('_incoming', '_latest', compared)}
     UNION ALL
     SELECT _position FROM (
-        SELECT ${values}, -1 AS _position FROM _known SEMI JOIN _repeated USING (${keys})
+        SELECT ${values}, -1 AS _position FROM _known SEMI JOIN _repeated ON ${isRepeated}
           QUALIFY _seq = max(_seq) OVER (PARTITION BY ${keys})
         UNION ALL
-        SELECT ${values}, _position FROM _incoming SEMI JOIN _repeated USING (${keys}))
+        SELECT ${values}, _position FROM _incoming SEMI JOIN _repeated ON ${isRepeated})
       QUALIFY row(${values})
         IS NOT DISTINCT FROM lag(row(${values})) OVER (PARTITION BY ${keys} ORDER BY _position)`;
 }

@@ -2,9 +2,11 @@ import type { DuckDb } from '../duckdb/duckdb.js';
 import { sqlString } from '../duckdb/sql-text.js';
 import type { RowPart, RowSink } from '../formats/batch.js';
 import type { StageShape } from '../lake/stage-shape.js';
-import type { StageTransaction } from '../lake/stage-transaction.js';
+import { type StageTransaction, sqlOneFile } from '../lake/stage-transaction.js';
 import type { StageView } from '../lake/stage-view.js';
+import type { Batch } from './batch-plan.js';
 import { BatchTable } from './batch-table.js';
+import { unchangedPositions } from './delta-processing.js';
 
 /** Below this, one thread is enough. */
 const LARGE_BYTES = 8 * 2 ** 20;
@@ -16,55 +18,87 @@ export class RowWriter {
   readonly #database: DuckDb;
   readonly #shape: StageShape;
   readonly #transaction: StageTransaction;
-  readonly #asOf: string;
+  readonly #batch: Batch;
+  readonly #bytes: number;
 
-  constructor(database: DuckDb, shape: StageShape, transaction: StageTransaction, asOf: string) {
+  constructor(database: DuckDb, shape: StageShape, transaction: StageTransaction, batch: Batch) {
     this.#database = database;
     this.#shape = shape;
     this.#transaction = transaction;
-    this.#asOf = asOf;
+    this.#batch = batch;
+    this.#bytes = batch.files.reduce((sum, file) => sum + file.bytes, 0);
   }
 
   /**
    * DuckDB numbers a stream of rows on one thread. Slices give it a thread each, and rows that are
    * numbered already get them all. So does a table, at the cost of filling it.
    */
-  writeAll({ select, slices }: RowPart, batchBytes: number): Promise<number> {
-    if (batchBytes < LARGE_BYTES) return this.#transaction.write(this.#dated(select));
+  writeAll({ select, slices, file }: RowPart): Promise<number> {
+    if (this.#bytes < LARGE_BYTES) return this.#transaction.write(this.#dated(select, file));
     const usesEveryThread = slices.length === 1 || slices.length >= this.#database.threads;
-    if (!usesEveryThread && batchBytes <= TABLE_BYTES) {
-      return this.#throughTable((table) => table.add(select));
+    if (!usesEveryThread && this.#bytes <= TABLE_BYTES) {
+      return this.#throughTable((table) => table.add(select), file);
     }
-    if (slices.length === 0) return this.#transaction.write(this.#dated(select));
-    const dated = slices.map((slice) => this.#dated(slice));
+    if (slices.length === 0) return this.#transaction.write(this.#dated(select, file));
+    const dated = slices.map((slice) => this.#dated(slice, file));
     return this.#transaction.writeSlices(dated, '_row + 1');
   }
 
   /** With delta processing: among the rows themselves, and against a Stage if one is given. */
-  writeChanged<Report>(
+  async writeChanged<Report>(
     read: (sink: RowSink) => Promise<Report>,
     staged: StageView | undefined,
   ): Promise<Report> {
-    return this.#throughTable(async (table) => {
+    const { files } = this.#batch;
+    // Rows that have only each other to repeat seldom do, so large files go straight to Stage.
+    if (!staged?.head.files.length && this.#bytes >= LARGE_BYTES * files.length) {
+      const report = await read((part) => this.writeAll(part));
+      await this.#dropWrittenRepeats();
+      return report;
+    }
+    const fill = async (table: BatchTable): Promise<Report> => {
       const report = await read(({ select }) => table.add(select));
       await table.dropUnchanged((await staged?.heldRows())?.sql);
       return report;
-    });
+    };
+    return this.#throughTable(fill, files.length === 1 ? files[0]!.name : undefined);
   }
 
-  async #throughTable<Result>(fill: (table: BatchTable) => Promise<Result>): Promise<Result> {
+  async #dropWrittenRepeats(): Promise<void> {
+    const database = this.#database;
+    const { sql } = await this.#transaction.writtenRows();
+    await database.run(
+      `CREATE OR REPLACE TEMP VIEW _incoming AS SELECT * RENAME (_seq AS _position) FROM (${sql});
+       CREATE OR REPLACE TEMP TABLE _unchanged AS ${unchangedPositions(this.#shape)}`,
+    );
+    try {
+      if ((await database.rows('FROM _unchanged LIMIT 1')).length === 0) return;
+      await this.#transaction.keepOnly(
+        `FROM (${sql}) ANTI JOIN _unchanged ON _seq = _position ORDER BY _seq`,
+      );
+    } finally {
+      await database.run('DROP TABLE _unchanged');
+    }
+  }
+
+  async #throughTable<Result>(
+    fill: (table: BatchTable) => Promise<Result>,
+    file: string | undefined,
+  ): Promise<Result> {
     const table = new BatchTable(this.#database, this.#shape);
     await table.start();
     try {
       const result = await fill(table);
-      await this.#transaction.write(this.#dated(table.rows), '_position + 1');
+      await this.#transaction.write(this.#dated(table.rows, file), '_position + 1');
       return result;
     } finally {
       await table.end();
     }
   }
 
-  #dated(select: string): string {
-    return `SELECT *, DATE ${sqlString(this.#asOf)} AS as_of_date FROM (${select})`;
+  /** `file` is that of all the rows, if they have one. */
+  #dated(select: string, file: string | undefined): string {
+    const replaced = file === undefined ? '' : `REPLACE (${sqlOneFile(file)} AS _file)`;
+    return `SELECT * ${replaced}, DATE ${sqlString(this.#batch.asOf)} AS as_of_date FROM (${select})`;
   }
 }

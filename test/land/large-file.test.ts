@@ -49,3 +49,24 @@ test.each(['_row', 'file_row_number'])(
     expect(await project.query(SUMMARY)).toEqual(WHOLE);
   },
 );
+
+test.each([
+  ['by key', ['sku'], 'A1 B1 A2 A1'],
+  ['without a key', [], 'A1 B1 A1 A2 A1'],
+])('a large first intraday file loses its unchanged rows %s', async (_, key, expected) => {
+  const project = new LakeProject({ ...ENTITY, key, mode: 'intraday' });
+  const filler = lines.slice(0, 10_000).join('');
+  project.drop({
+    'large.csv': `sku,qty,note\r\nA,1,\r\nB,1,\r\n${filler}A,1,\r\nA,2,\r\nA,1,\r\n`,
+  });
+  await project.ingest();
+  const [staged] = await project.query(
+    `SELECT string_agg(sku || qty, ' ' ORDER BY _seq) FILTER (sku < 'S') AS rows,
+       count(*) FILTER (sku >= 'S') AS others, max(_file) AS file FROM stage.stock`,
+  );
+  expect(staged).toEqual({ rows: expected, others: 9000, file: 'large.csv' });
+  expect(await project.batches()).toMatchObject([{ unchanged: key.length }]);
+  const parts = Object.keys(filesUnder(project.stage)).filter((name) => /^part/.test(name));
+  const commit = filesUnder(project.stage)[`_delta_log/${'0'.repeat(20)}.json`]!;
+  expect(parts.filter((name) => !commit.includes(name))).toEqual([]);
+});

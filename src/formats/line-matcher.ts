@@ -1,0 +1,100 @@
+/** Patterns over bytes, with no capturing group. None may match one text in two ways. */
+export interface LinePart {
+  /** Absent where no spelling is plain. */
+  readonly plain?: string | undefined;
+  /** Every spelling that is allowed, the plain ones included. */
+  readonly any: string;
+}
+
+/** The form of a line, as data that a thread can be given. */
+export interface LinePattern {
+  readonly parts: readonly LinePart[];
+  /** The patterns before, between and after the parts. */
+  readonly around: readonly string[];
+}
+
+export interface Scanned {
+  readonly lines: number;
+  /** By part: whether it is plain in every line. */
+  readonly isPlain: readonly boolean[];
+}
+
+/** So much text stays in the processor's cache. */
+export const PIECE_BYTES = 2 ** 16;
+
+/** Where a match at a place ends, which is that place if there is none. */
+function matchEnd(pattern: RegExp, text: string, start: number): number {
+  pattern.lastIndex = start;
+  return pattern.test(text) ? pattern.lastIndex : start;
+}
+
+export class LineMatcher implements Scanned {
+  lines = 0;
+  readonly isPlain: boolean[];
+  readonly #form: LinePattern;
+  readonly #anyLine: RegExp;
+  #plainLine: RegExp;
+
+  constructor(form: LinePattern) {
+    this.#form = form;
+    this.isPlain = form.parts.map(({ plain }) => plain !== undefined);
+    this.#anyLine = new RegExp(
+      this.#line(({ any }) => any),
+      'y',
+    );
+    this.#plainLine = this.#compile();
+  }
+
+  /** How many of the bytes, from the first, are whole lines of the form. */
+  take(bytes: Buffer): number {
+    let taken = 0;
+    for (;;) {
+      const length =
+        this.#takeText(bytes.toString('latin1', taken, taken + PIECE_BYTES)) ||
+        this.#takeText(bytes.toString('latin1', taken));
+      if (length === 0) return taken;
+      taken += length;
+    }
+  }
+
+  /** The first place after a line feed at which a line of the form may start, or -1. */
+  likelyStart(bytes: Buffer): number {
+    const text = bytes.toString('latin1');
+    for (let at = text.indexOf('\n') + 1; at > 0; at = text.indexOf('\n', at) + 1) {
+      if (matchEnd(this.#anyLine, text, at) > at) return at;
+    }
+    return -1;
+  }
+
+  #takeText(text: string): number {
+    for (let at = 0; ; ) {
+      const end = matchEnd(this.#plainLine, text, at);
+      if (end > at) this.lines++;
+      else if (matchEnd(this.#anyLine, text, at) > at) this.#loosenFor(text, at);
+      else return at;
+      at = end;
+    }
+  }
+
+  /** Gives up on the parts that one line of the form doesn't spell plainly. */
+  #loosenFor(text: string, start: number): void {
+    const marked = new RegExp(
+      this.#line(({ plain = '(?!)', any }) => `${plain}|(?:${any})()`),
+      'y',
+    );
+    marked.lastIndex = start;
+    const [, ...marks] = marked.exec(text)!;
+    for (const [at, mark] of marks.entries()) this.isPlain[at] &&= mark === undefined;
+    this.#plainLine = this.#compile();
+  }
+
+  #compile(): RegExp {
+    const line = this.#line(({ plain, any }, at) => (this.isPlain[at] ? plain! : any));
+    return new RegExp(line, 'y');
+  }
+
+  #line(patternOf: (part: LinePart, at: number) => string): string {
+    const { parts, around } = this.#form;
+    return String.raw({ raw: around }, ...parts.map((part, at) => `(?:${patternOf(part, at)})`));
+  }
+}

@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest';
+import { type LineForm, scanLines } from '../../src/formats/line-scan.js';
+import { saved } from './reading.js';
+
+/** A number, which may be padded, and a text, which may be in quotes. */
+const FORM: LineForm = {
+  parts: [
+    { plain: '\\d+', any: ' *\\d+' },
+    { plain: '[^"\\n]*', any: '[^"\\n]*|"[^"]*"' },
+  ],
+  line: (parts) => `${parts.join(',')}\\n`,
+  lineEnd: '\n',
+};
+const LINES = '1,a\n'.repeat(30);
+/** One line, with what looks like a hundred inside its text. */
+const DECOY = `2,"\n${'3,b\n'.repeat(100)}"\n`;
+
+test.each<[string, string, object | undefined]>([
+  ['plain lines', LINES, { lines: 30, isPlain: [true, true] }],
+  ['a last line without its end', `${LINES}1,a`, { lines: 31, isPlain: [true, true] }],
+  ['an odd spelling at the start', ` 1,a\n${LINES}`, { lines: 31, isPlain: [false, true] }],
+  ['an odd spelling at the end', `${LINES}1,"a"\n`, { lines: 31, isPlain: [true, false] }],
+  ['a cut inside a value', LINES + DECOY + LINES, { lines: 61, isPlain: [true, false] }],
+  ['a bad line at the start', `x\n${LINES}`, undefined],
+  ['a bad line in the middle', `${LINES}x\n${LINES}`, undefined],
+  ['a bad line at the end', `${LINES}x`, undefined],
+  ['a quote that is never closed', `${LINES}2,"\n${LINES}`, undefined],
+  ['bytes that are not UTF-8', `${LINES}1,\xff\n${LINES}`, undefined],
+])('any number of threads finds the same in %s', async (_, text, expected) => {
+  const { path } = saved('lines', Buffer.from(text, 'latin1'));
+  for (const threads of [1, 2, 3])
+    expect(await scanLines(path, FORM, { threads })).toEqual(expected);
+});

@@ -1,13 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakeweirError } from '../diagnostics/errors.js';
 import type { Correlator } from './correlator.js';
-import { readSavedState, type SavedMonitor, type SavedValue } from './saved-state.js';
+import {
+  readSavedState,
+  type SavedMonitor,
+  type SavedState,
+  type SavedValue,
+} from './saved-state.js';
 import { type SavedShape, shapeOf } from './state-format.js';
 import { StateJournal } from './state-journal.js';
 import { KEPT, RIDING, WAITING } from './value-store.js';
 
 export interface Restored {
   readonly journal: StateJournal;
+  readonly notes: SavedState['notes'];
   /** The monitors whose rules differ from the saved ones. Their keys may now be complete. */
   readonly changed: readonly Correlator[];
   /** The saved monitors that the topology no longer has, with how many values each held. */
@@ -90,7 +96,7 @@ function restoreMonitor(saved: SavedMonitor, correlator: Correlator): void {
 
 /** Fills new correlators from a saved state, which may come from other rules. */
 export function restore(correlators: readonly Correlator[], state: Buffer): Restored {
-  const saved = readSavedState(state);
+  const { monitors: saved, notes } = readSavedState(state);
   const changed: Correlator[] = [];
   for (const correlator of correlators) {
     const own = saved.find(({ shape }) => shape.name === correlator.rules.name);
@@ -99,7 +105,7 @@ export function restore(correlators: readonly Correlator[], state: Buffer): Rest
     if (!isDeepStrictEqual(own.shape, shapeOf(correlator.rules))) changed.push(correlator);
   }
   const continues =
-    state.length > 0 &&
+    notes !== undefined &&
     isDeepStrictEqual(
       saved.map(({ shape }) => shape),
       correlators.map(({ rules }) => shapeOf(rules)),
@@ -107,6 +113,7 @@ export function restore(correlators: readonly Correlator[], state: Buffer): Rest
   const position = { sizeBytes: state.length, addedValues: saved.map((each) => each.addedValues) };
   return {
     journal: new StateJournal(correlators, continues ? position : undefined),
+    notes,
     changed,
     dropped: saved
       .filter(({ shape }) => !correlators.some(({ rules }) => rules.name === shape.name))

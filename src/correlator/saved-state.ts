@@ -118,20 +118,29 @@ export class SavedMonitor {
   }
 }
 
-export function readSavedState(state: Buffer): SavedMonitor[] {
-  if (state.length === 0) return [];
+export interface SavedState {
+  readonly monitors: readonly SavedMonitor[];
+  /** Undefined for a state that is empty, or of version 1. */
+  readonly notes: Buffer | undefined;
+}
+
+export function readSavedState(state: Buffer): SavedState {
+  let notes: Buffer | undefined;
+  if (state.length === 0) return { monitors: [], notes };
   const reader = new ByteReader().open(state);
   try {
-    if (reader.varint() !== STATE_VERSION) throw newerFormat(WHAT);
+    const version = reader.varint();
+    if (version < 1 || version > STATE_VERSION) throw newerFormat(WHAT);
     const shapes = parseStored(reader.sized(), WHAT, shapesSchema);
     const monitors = shapes.map((shape) => new SavedMonitor(shape, state));
     for (let start = 0; start < state.length; start = reader.at) {
+      if (version > 1) notes = reader.sized();
       for (const monitor of monitors) monitor.readSection(reader);
       const end = reader.skip(CHECKSUM_BYTES);
       if (!checksumOf(state.subarray(start, end)).equals(state.subarray(end, reader.at)))
         throw damaged(WHAT);
     }
-    return monitors;
+    return { monitors, notes };
   } catch (error) {
     throw error instanceof BadDataError ? damaged(WHAT) : error;
   }

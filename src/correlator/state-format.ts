@@ -2,7 +2,8 @@
  * The saved state of a table partition's monitors is a snapshot followed by changes:
  *
  *   state   = version, shapes as JSON, then changes; each commit adds one
- *   change  = a section for each shape, then the CRC-32 of all bytes since the last one
+ *   change  = notes, a section for each shape, then the CRC-32 of all bytes since the last one
+ *   notes   = what the partition keeps besides its monitors; the last hold, and version 1 has none
  *   section = three counts, removed ids, 0, kept ids, 0, added values, 0
  *   value   = tag, [offset, time, key if it starts a write], cell
  *
@@ -13,7 +14,7 @@ import { crc32 } from 'node:zlib';
 import { typeName } from '../columns/column-type.js';
 import type { MonitorRules } from './rules.js';
 
-export const STATE_VERSION = 1;
+export const STATE_VERSION = 2;
 
 export const CHECKSUM_BYTES = 4;
 

@@ -38,7 +38,7 @@ export class StateJournal {
     this.#addedValues = [...(position?.addedValues ?? [])];
   }
 
-  takeChange(): StateChange {
+  takeChange(notes: Buffer): StateChange {
     const snapshotBytes = snapshotBytesOf(this.#correlators);
     const replaces = this.#sizeBytes > MAX_JOURNAL_RATIO * snapshotBytes + MIN_JOURNAL_BYTES;
     const out = new ByteWriter(
@@ -49,6 +49,7 @@ export class StateJournal {
       this.#sizeBytes = 0;
       this.#addedValues = this.#correlators.map(() => 0);
     }
+    out.sized(notes, 0, notes.length);
     for (const [index, correlator] of this.#correlators.entries()) {
       const { store } = correlator.records;
       let id = this.#addedValues[index]!;
@@ -68,9 +69,10 @@ export const snapshotBytesOf = (correlators: readonly Correlator[]): number =>
   correlators.reduce((sum, each) => sum + each.records.store.snapshotBytes, 0);
 
 /** The whole state as `restore` reads it. It leaves the journal as it is. */
-export function snapshotOf(correlators: readonly Correlator[]): Buffer {
+export function snapshotOf(correlators: readonly Correlator[], notes: Buffer): Buffer {
   const out = new ByteWriter(MIN_CHANGE_BYTES + snapshotBytesOf(correlators));
   writeShapes(correlators, out);
+  out.sized(notes, 0, notes.length);
   for (const correlator of correlators) writeSection(correlator, true, out);
   out.append(checksumOf(out.view()));
   return out.view();

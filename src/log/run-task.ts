@@ -12,6 +12,9 @@ export interface Processor {
   readonly restMs?: number;
   /** Also gets batches without records, several times a second unless it rests. A rejection drops the task. */
   apply(batch: Batch): Promise<void>;
+  /** Asks for a commit, and then for `pause` to be awaited before the next poll. */
+  readonly mustPause?: boolean;
+  pause?(stop: AbortSignal): Promise<void>;
   /** What changed since the last call. */
   takeState?(): StateChange | undefined;
   /** How far it has read, if its job has no single input. */
@@ -115,10 +118,11 @@ class OverlappedCommits {
 /** Polls, applies and commits. It polls again only when there is room, so two steps are the most in memory. */
 export function runTask(run: TaskRun): Observable<void> {
   const commits = new OverlappedCommits(run);
+  const pause = (): Promise<void> => commits.finish().then(() => run.processor.pause?.(run.stop));
   return defer(() => run.reader.poll(commits.patienceMs, run.stop)).pipe(
     concatMap((batch) => run.processor.apply(batch).then(() => commits.applied(batch))),
-    filter(() => commits.patienceMs === 0),
-    concatMap(() => commits.start()),
+    filter(() => commits.patienceMs === 0 || run.processor.mustPause === true),
+    concatMap(() => (run.processor.mustPause ? pause() : commits.start())),
     repeat({ delay: () => (run.stop.aborted ? EMPTY : of(0)) }),
     concatWith(defer(() => commits.finish())),
   );

@@ -14,6 +14,7 @@ import { type Lane, Outbox, type Span } from '../log/outbox.js';
 import { type Batch, RecordCursor } from '../log/record-cursor.js';
 import type { Processor } from '../log/run-task.js';
 import type { Clock } from '../time/clock.js';
+import type { Pace } from './keep-pace.js';
 import { type SnapshotPlan, SnapshotTaker } from './replay/snapshot-taker.js';
 import type { ResultSink } from './result-rows.js';
 import { SeenWrites } from './seen-writes.js';
@@ -33,10 +34,15 @@ export interface LivePlan extends PartitionPlan {
   readonly clock: Clock;
   readonly logger: Logger;
   readonly awaitForwarding: () => Promise<void>;
+  /** Undefined where the topic's times can't be compared. */
+  readonly keepPace: ((pace: Pace, stop: AbortSignal) => Promise<void>) | undefined;
   readonly snapshots: SnapshotPlan;
 }
 
 const WARNING_GAP_MS = 10_000;
+/** The share of `maxPending` that one partition's lead over another may take up. */
+const LEAD_SHARE = 1 / 4;
+const MIN_LEAD_OFFSETS = 5000;
 
 /** A table partition whose results go to the log. */
 export class LivePartition implements Processor, PartitionSink {
@@ -48,12 +54,16 @@ export class LivePartition implements Processor, PartitionSink {
   readonly #ticker: Ticker;
   readonly #snapshots: SnapshotTaker;
   readonly #value = new ByteWriter();
+  readonly #maxLeadOffsets: number;
+  #forwardedSincePause = 0;
   #warnedMs = Number.NEGATIVE_INFINITY;
 
   constructor(plan: LivePlan, saved: Saved) {
     const { writes, clock, logger, awaitForwarding } = plan;
     this.#plan = plan;
     this.#writeLanes = this.#lanesOf(writes);
+    const maxPending = Math.min(...plan.monitors.map((rules) => rules.maxPending));
+    this.#maxLeadOffsets = Math.max(maxPending * LEAD_SHARE, MIN_LEAD_OFFSETS);
     this.#partition = new TablePartition(plan, this);
     const { journal, dropped } = this.#partition.restore(saved);
     this.#journal = journal;
@@ -83,6 +93,17 @@ export class LivePartition implements Processor, PartitionSink {
     return this.nextExpiryMs - Math.max(this.#plan.clock.now(), this.#partition.logTimeMs);
   }
 
+  get mustPause(): boolean {
+    return this.#forwardedSincePause > this.#maxLeadOffsets / 2;
+  }
+
+  async pause(stop: AbortSignal): Promise<void> {
+    const { partition, keepPace } = this.#plan;
+    this.#forwardedSincePause = 0;
+    const timeMs = this.#partition.logTimeMs;
+    await keepPace?.({ partition, timeMs, maxLeadOffsets: this.#maxLeadOffsets }, stop);
+  }
+
   async apply(batch: Batch): Promise<void> {
     this.#snapshots.before(batch);
     await this.#partition.apply(new RecordCursor(batch));
@@ -90,7 +111,7 @@ export class LivePartition implements Processor, PartitionSink {
   }
 
   takeState(): StateChange {
-    return this.#journal.takeChange();
+    return this.#journal.takeChange(this.#partition.detour.save());
   }
 
   resultsOf({ name }: MonitorRules): ResultSink {
@@ -100,6 +121,7 @@ export class LivePartition implements Processor, PartitionSink {
 
   forward(record: RecordCursor, key: Span | null, home: number): void {
     const { offset, timeMs } = record;
+    this.#forwardedSincePause++;
     const value = this.#value;
     value.length = 0;
     value.copy(record.bytes, record.valueStart, record.valueEnd);

@@ -12,6 +12,7 @@ import type { Saved } from '../log/event-log.js';
 import type { Span } from '../log/outbox.js';
 import type { RecordCursor } from '../log/record-cursor.js';
 import type { Table } from '../topology/monitor-schema.js';
+import { Detour } from './detour.js';
 import { ResultRows, type ResultSink } from './result-rows.js';
 import { SeenWrites } from './seen-writes.js';
 import { WriteReader } from './write-reader.js';
@@ -19,7 +20,7 @@ import { WriteReader } from './write-reader.js';
 /** Gets all that comes of a partition's records: into the log when live, elsewhere in a replay. */
 export interface PartitionSink {
   resultsOf(monitor: MonitorRules): ResultSink;
-  /** The record is a write whose key has another home. */
+  /** The record is a write that goes to the end of its key's home, which may be this partition. */
   forward(record: RecordCursor, key: Span | null, home: number): void;
   deadLetter(record: RecordCursor, reason: string): void;
   /** The record was added by Lakeweir. */
@@ -41,6 +42,7 @@ export interface PartitionPlan {
 /** Applies one partition of a table's writes to its monitors. Live runs and replays share it. */
 export class TablePartition {
   readonly correlators: readonly Correlator[];
+  readonly detour: Detour;
   /** The latest time that the log has given a record here. */
   logTimeMs = 0;
 
@@ -70,6 +72,7 @@ export class TablePartition {
     );
     this.correlators = monitors.map((rules, index) => new Correlator(rules, this.#results[index]!));
     this.#keyText = new KeyText(fields, keyColumnsOf(table));
+    this.detour = new Detour(this.#keyText);
     this.#isHomeCostly = partitions > 1 && !this.#keyText.isPlain;
     this.#reader = new WriteReader(topics, table, this.correlators);
     this.#seen = SeenWrites.of(table);
@@ -86,7 +89,7 @@ export class TablePartition {
   }
 
   snapshot(): Buffer {
-    return snapshotOf(this.#stateful);
+    return snapshotOf(this.#stateful, this.detour.save());
   }
 
   /** Acts as a tick at this offset would. */
@@ -98,6 +101,8 @@ export class TablePartition {
   /** Takes up saved state, and emits the keys that changed rules have made complete. */
   restore({ state, offset }: Saved): Restored {
     const restored = restore(this.#stateful, state);
+    if (restored.notes) this.detour.restore(restored.notes);
+    else this.detour.from = offset ?? 0;
     for (const correlator of restored.changed) {
       // The counts keep these ids apart from those of another change at the same offset.
       const { tuples, expired } = correlator.counts;
@@ -143,23 +148,31 @@ export class TablePartition {
     for (const results of this.#results) results.causedBy(offset);
     if (this.#isOnlyInput) this.#expire(record.timeMs);
     if (mark) this.#sink.marked(mark);
+    const forwarded = mark?.kind === 'forwarded' ? mark : undefined;
+    if (forwarded?.partition === this.#partition) {
+      // The write itself was applied, so its copy must not be.
+      if (forwarded.offset < this.detour.from) return true;
+      this.detour.cameBack(forwarded.offset);
+    }
 
     if (fault !== undefined) {
       this.#sink.deadLetter(record, fault);
     } else if (mark?.kind === 'tick') {
       this.#expire(Math.min(mark.timeMs, record.timeMs));
     } else {
-      this.#route(record, write!, mark?.kind === 'forwarded' ? mark.timeMs : record.timeMs);
+      this.#route(record, write!, forwarded?.timeMs ?? record.timeMs, forwarded !== undefined);
     }
     return true;
   }
 
-  #route(record: RecordCursor, write: Row, timeMs: number): void {
+  #route(record: RecordCursor, write: Row, timeMs: number, wasForwarded: boolean): void {
     const { correlators } = this;
     // A key that is held here is at home here, and finding it is quicker than spelling it.
     const found = this.#isHomeCostly ? (correlators[0]?.records.find(write) ?? 0) : 0;
     const home = found ? this.#partition : this.#keyText.homeOf(write, this.#partitions);
-    if (home !== this.#partition) {
+    const isAway = home !== this.#partition;
+    if (isAway) this.detour.sentAway(record.offset);
+    if (isAway || (!wasForwarded && this.detour.takes(write, record.offset))) {
       this.#sink.forward(record, this.#keyText.of(write), home);
       return;
     }

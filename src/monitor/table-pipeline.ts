@@ -6,12 +6,14 @@ import { expiredShape, tupleShape } from '../events/table-shapes.js';
 import type { Topics } from '../events/topics.js';
 import { awaitProgress, JobPipeline, type JobSettings, type Pipeline } from '../log/run-job.js';
 import type { Table } from '../topology/monitor-schema.js';
+import { keepPace } from './keep-pace.js';
 import { LivePartition, type LivePlan, type RowOutput } from './live-partition.js';
 import { jobNameOf } from './monitor-rules.js';
 import type { SnapshotPlan } from './replay/snapshot-taker.js';
 import { ensureSnapshotTopic, rulesInForce, SnapshotShelf } from './replay/snapshots.js';
 
-interface TablePlan extends Omit<LivePlan, 'partition' | 'awaitForwarding' | 'snapshots'> {
+interface TablePlan
+  extends Omit<LivePlan, 'partition' | 'awaitForwarding' | 'keepPace' | 'snapshots'> {
   readonly snapshots: Omit<SnapshotPlan, 'last'>;
 }
 
@@ -40,6 +42,9 @@ export class TablePipeline implements Pipeline {
     sources: readonly WriteSource[],
   ) {
     this.#plan = plan;
+    const pace: LivePlan['keepPace'] = plan.writes.appendTimes
+      ? (own, stop) => keepPace(settings, this.#job.job, plan.writes, own, stop)
+      : undefined;
     this.#job = new JobPipeline(name, plan.writes, settings, async (partition, saved, ended) => {
       const awaitForwarding = async (): Promise<void> => {
         for (const source of sources) await source.awaitFed(ended);
@@ -47,7 +52,8 @@ export class TablePipeline implements Pipeline {
       };
       const shelves = await SnapshotShelf.allIn(settings.log, plan.snapshots.topic);
       const snapshots = { ...plan.snapshots, last: await shelves[partition]!.latest() };
-      const live = new LivePartition({ ...plan, partition, awaitForwarding, snapshots }, saved);
+      const own = { partition, awaitForwarding, snapshots };
+      const live = new LivePartition({ ...plan, ...own, keepPace: pace }, saved);
       this.#served.add(live);
       ended.addEventListener('abort', () => this.#served.delete(live));
       return live;

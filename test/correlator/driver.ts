@@ -52,7 +52,7 @@ export class Driver {
 
   /** Returns how many bytes the commit saved. */
   commit(): number {
-    const { bytes, replaces } = this.#journal.takeChange();
+    const { bytes, replaces } = this.#journal.takeChange(Buffer.from('notes'));
     this.state = Buffer.concat(replaces ? [bytes] : [this.state, bytes]);
     return bytes.length;
   }

@@ -17,7 +17,15 @@ async function recentRanges({ topics, writes, nowMs }: Subject): Promise<Partiti
   return (await topics.log.bounds(writes)).map(({ start, stable: to }, partition) => {
     const from = Math.max(start, to - share);
     const range = { partition, warmUpFrom: from, from, to };
-    return { ...range, liveOffset: to, uncommitted: 0, carriesOver: false, closingTimeMs: nowMs };
+    return {
+      ...range,
+      liveOffset: to,
+      uncommitted: 0,
+      carriesOver: false,
+      // From the middle of the log it can't tell which writes went round, so it takes each as it came.
+      detoursFrom: Number.POSITIVE_INFINITY,
+      closingTimeMs: nowMs,
+    };
   });
 }
 

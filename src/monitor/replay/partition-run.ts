@@ -8,7 +8,7 @@ import type { PartitionReplay, Subject } from './replay-plan.js';
 export interface Tally {
   tuples: number;
   expired: number;
-  /** Writes that came on another partition than their key's, and that no worker has moved yet. */
+  /** Writes that must be forwarded, and that no worker has moved yet. */
   notForwarded: number;
 }
 
@@ -65,8 +65,9 @@ export class PartitionRun {
 
   /** Builds the state that the partition had where the range starts. */
   async warmUp(): Promise<void> {
-    const { readState, warmUpFrom, from } = this.#plan;
+    const { readState, warmUpFrom, from, detoursFrom } = this.#plan;
     if (readState) this.partition.restore({ state: await readState(), offset: warmUpFrom });
+    this.partition.detour.from = detoursFrom;
     for await (const _ of this.#apply(warmUpFrom, from));
     this.#inRange = true;
   }

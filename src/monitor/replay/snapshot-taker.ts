@@ -34,7 +34,9 @@ export class SnapshotTaker {
     this.#partition = partition;
     this.#lane = lane;
     this.#clock = clock;
-    this.#rulesAreSaved = isDeepStrictEqual(plan.last?.rules, plan.rules);
+    this.#rulesAreSaved =
+      isDeepStrictEqual(plan.last?.rules, plan.rules) &&
+      plan.last?.detoursFrom === partition.detour.from;
     this.#lastMs = plan.last?.timeMs;
   }
 
@@ -46,7 +48,9 @@ export class SnapshotTaker {
       const { topic, rules } = this.#plan;
       const state = this.#partition.snapshot();
       const timeMs = writtenMs ?? this.#clock.now();
-      addSnapshot(topic, this.#lane, { offset, timeMs, sizeBytes: state.length, rules }, state);
+      const detoursFrom = this.#partition.detour.from;
+      const head = { offset, timeMs, sizeBytes: state.length, rules, detoursFrom };
+      addSnapshot(topic, this.#lane, head, state);
       this.#rulesAreSaved = true;
       this.#lastMs = writtenMs;
       this.#inputBytes = 0;

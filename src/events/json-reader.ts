@@ -1,5 +1,6 @@
 import { equalBytes, hashBytes } from '../bytes/byte-runs.js';
 import { doubleOf, parseCell } from '../columns/cell.js';
+import { takePlainCell } from '../columns/plain-cells.js';
 import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { TimeZone } from '../time/time-zone.js';
@@ -75,7 +76,7 @@ export class JsonReader {
       type === 'int' ? (number | 0) === number : type === 'long' && Number.isInteger(number)
     ) {
       cells.varint(number);
-    } else {
+    } else if (!takePlainCell(field.type, scanner.bytes, scanner.start, scanner.end, cells)) {
       const text = scanner.text();
       checkKind(field, kind, text);
       parseCell(field.type, text, this.#zone, cells);

@@ -24,7 +24,7 @@ test('a writer that another has overtaken stages nothing', async () => {
   const append = (key: string): Promise<void> => {
     const [rows, row] = [new RowBuffer(site.entity.columns), new Row(site.entity.columns.length)];
     row.setText(0, key);
-    rows.add(row, '0');
+    rows.add(row, 0);
     return new StageWriter(site, stage, head).append(rows, { 'topic/0': 1 });
   };
   await append('first');

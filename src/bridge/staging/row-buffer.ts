@@ -1,16 +1,24 @@
 import { writeFile } from 'node:fs/promises';
 import { ByteReader } from '../../bytes/byte-reader.js';
 import { ByteWriter } from '../../bytes/byte-writer.js';
-import { cellText } from '../../columns/cell.js';
 import type { Column, ColumnType } from '../../columns/column-type.js';
 import type { Row } from '../../columns/row.js';
 import { formsOf } from '../../columns/type-forms.js';
 import { sqlName, sqlReadOwnCsv } from '../../duckdb/sql-text.js';
+import { writeJsonValue } from '../../events/row-encoder.js';
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
+const MINUS = 0x2d;
+const POINT = 0x2e;
+const ZERO = 0x30;
 const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
+/** The most that a Buffer reads into a number. */
+const SHORT_DECIMAL_BYTES = 6;
+/** So many digits are worked out in 32 bits. */
+const LOW_DIGITS = 9;
+const POWERS_OF_TEN = Array.from({ length: LOW_DIGITS + 1 }, (_, power) => 10 ** power);
 
 /** Dates and times pass as their counts of days and microseconds, which cost no calendar. */
 const COUNTED: Partial<
@@ -25,11 +33,12 @@ export class RowBuffer {
   count = 0;
   readonly #columns: readonly Column[];
   readonly #reader = new ByteReader();
-  #text = new ByteWriter();
+  readonly #text: ByteWriter;
   #longestLine = 0;
   #hasLineEnds = false;
 
-  constructor(columns: readonly Column[]) {
+  constructor(columns: readonly Column[], capacityBytes?: number) {
+    this.#text = new ByteWriter(capacityBytes);
     this.#columns = [...columns, { name: 'as_of_date', type: { kind: 'date' } }];
   }
 
@@ -38,24 +47,21 @@ export class RowBuffer {
   }
 
   /** `asOfDay` is in days since 1970. */
-  add(row: Row, asOfDay: string): void {
+  add(row: Row, asOfDay: number): void {
     const text = this.#text;
     const lineStart = text.length;
-    const { bytes } = row.cells;
     for (let column = 0; column < row.starts.length; column++) {
-      if (row.has(column)) {
-        this.#addCell(this.#columns[column]!.type, bytes, row.starts[column]!, row.ends[column]!);
-      }
+      if (row.has(column)) this.#addCell(row, column);
       text.byte(COMMA);
     }
-    text.ascii(asOfDay);
+    this.#addNumber(asOfDay, 0);
     text.byte(LINE_FEED);
     this.#longestLine = Math.max(this.#longestLine, text.length - lineStart);
     this.count++;
   }
 
-  /** Moves the rows to a file, and resolves a SELECT of them in order, with `as_of_date`. */
-  async moveTo(path: string): Promise<string> {
+  /** Writes the rows to a file, and resolves a SELECT of them in order, with `as_of_date`. */
+  async saveAs(path: string): Promise<string> {
     await writeFile(path, this.#text.view());
     const values = this.#columns.map(({ name, type }) => {
       const column = sqlName(name);
@@ -70,17 +76,56 @@ export class RowBuffer {
       longestLineBytes: this.#longestLine + 1,
       hasLineEnds: this.#hasLineEnds,
     });
-    this.#text = new ByteWriter();
-    this.count = this.#longestLine = 0;
-    this.#hasLineEnds = false;
     return `SELECT ${values.join(', ')} FROM ${csv}`;
   }
 
-  #addCell(type: ColumnType, bytes: Buffer, start: number, end: number): void {
-    if (type.kind === 'string') this.#addString(bytes, start, end);
-    else if (type.kind === 'date' || type.kind === 'timestamp')
-      this.#text.ascii(String(this.#reader.open(bytes, start, end).long()));
-    else this.#text.ascii(cellText(type, bytes, start, end));
+  #addCell(row: Row, at: number): void {
+    const column = this.#columns[at]!;
+    const { type } = column;
+    const { bytes } = row.cells;
+    const start = row.starts[at]!;
+    const end = row.ends[at]!;
+    switch (type.kind) {
+      case 'string':
+        this.#addString(bytes, start, end);
+        break;
+      case 'int':
+      case 'long':
+      case 'date':
+      case 'timestamp': {
+        const value = this.#reader.open(bytes, start, end).long();
+        if (typeof value === 'number') this.#addNumber(value, 0);
+        else this.#text.ascii(String(value));
+        break;
+      }
+      default:
+        if (
+          type.kind === 'decimal' &&
+          end - start <= SHORT_DECIMAL_BYTES &&
+          type.scale <= LOW_DIGITS
+        )
+          this.#addNumber(bytes.readIntBE(start, end - start), type.scale);
+        // These are CSV too, with or without their quotes.
+        else writeJsonValue(column, row, at, this.#text);
+    }
+  }
+
+  /** A safe integer over ten to a power. No string is made, which would take most of the time. */
+  #addNumber(unscaled: number, scale: number): void {
+    const text = this.#text;
+    if (unscaled < 0) text.byte(MINUS);
+    const size = Math.abs(unscaled);
+    const lowDigits = scale || (size >= 2 ** 31 ? LOW_DIGITS : 0);
+    const unit = POWERS_OF_TEN[lowDigits]!;
+    const high = Math.floor(size / unit);
+    text.digits(high);
+    if (scale > 0) text.byte(POINT);
+    text.reserve(lowDigits);
+    const { bytes, length } = text;
+    let low = (size - high * unit) | 0;
+    for (let at = length + lowDigits; at > length; low = (low / 10) | 0)
+      bytes[--at] = ZERO + (low % 10);
+    text.length += lowDigits;
   }
 
   #addString(bytes: Buffer, start: number, end: number): void {

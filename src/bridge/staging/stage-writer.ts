@@ -2,11 +2,11 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { OutageError } from '../../diagnostics/errors.js';
-import { sqlString } from '../../duckdb/sql-text.js';
 import { scratchFolderOf } from '../../lake/lake-folders.js';
 import type { Snapshot } from '../../lake/snapshot.js';
 import type { Stage } from '../../lake/stage.js';
 import { StageConflictError } from '../../lake/stage-errors.js';
+import { sqlOneFile } from '../../lake/stage-transaction.js';
 import type { Site } from '../site.js';
 import type { RowBuffer } from './row-buffer.js';
 
@@ -45,10 +45,10 @@ export class StageWriter {
       if (!isDeepStrictEqual(head.offsets, this.head.offsets)) throw new OutageError(changed);
       await mkdir(this.#scratchFolder, { recursive: true });
       try {
-        const select = await rows.moveTo(join(this.#scratchFolder, 'rows.csv'));
+        const select = await rows.saveAs(join(this.#scratchFolder, 'rows.csv'));
         this.head = await this.#stage.transact(head, async (transaction) => {
           await transaction.write(
-            `SELECT *, ${sqlString(entity.source!)} AS _file, false AS _deleted FROM (${select})`,
+            `SELECT *, ${sqlOneFile(entity.source!)} AS _file, false AS _deleted FROM (${select})`,
           );
           return transaction.commit({ kind: 'append', offsets });
         });

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import { Row } from '../../columns/row.js';
 import { BadDataError } from '../../diagnostics/errors.js';
@@ -10,6 +11,7 @@ import { Outbox } from '../../log/outbox.js';
 import type { Batch } from '../../log/record-cursor.js';
 import type { Processor } from '../../log/run-task.js';
 import { DAY_MS } from '../../time/duration.js';
+import { allEnded } from '../../time/waiting.js';
 import type { Site } from '../site.js';
 import { RowBuffer } from './row-buffer.js';
 import type { StageWriter } from './stage-writer.js';
@@ -49,6 +51,9 @@ const GATHER_MS = 2000;
 const MAX_ROW_BYTES = 32 * 2 ** 20;
 const MAX_DEAD_LETTER_BYTES = 8 * 2 ** 20;
 const MAX_RECORDS_A_TURN = 20_000;
+/** Each of a commit's many steps waits for a turn to end. */
+const RECORDS_A_SHORT_TURN = 1000;
+const BACKLOG_WAIT_MS = 5;
 const MINUTE_MS = 60_000;
 
 /**
@@ -60,15 +65,15 @@ export class StreamStager implements Reader, Processor {
   readonly outbox: Outbox = new Outbox();
   readonly #parts: StagerParts;
   readonly #row: Row;
-  readonly #rows: RowBuffer;
+  #rows: RowBuffer;
   /** By partition, where the records start that Stage lacked when the task began. */
   readonly #unstaged: readonly number[];
   /** The dead letters among the gathered records. */
-  readonly #held = new Outbox();
+  #held = new Outbox();
   #heldBytes = 0;
   #offsets: readonly number[];
   #gatheringSinceMs: number | undefined;
-  #asOf = { minute: Number.NaN, day: '' };
+  #asOf = { minute: Number.NaN, day: 0 };
 
   constructor(parts: StagerParts) {
     const { site, offsetNames, writer, merged } = parts;
@@ -93,7 +98,7 @@ export class StreamStager implements Reader, Processor {
     const { offset } = this;
     await writer.sweepIfDue();
     await merged.refill(this.#isDue() ? 0 : waitMs, wake);
-    await this.#gather();
+    await this.#gather(MAX_RECORDS_A_TURN);
     if (this.#rows.count === 0 || this.#isDue()) await this.#release();
     return { segments: [], offset, nextOffset: this.offset, caughtUp: merged.caughtUp };
   }
@@ -129,10 +134,10 @@ export class StreamStager implements Reader, Processor {
     return this.#isFull() || waitedMs >= GATHER_MS || (merged.caughtUp && isAwaited());
   }
 
-  async #gather(): Promise<void> {
+  async #gather(maxRecords: number): Promise<void> {
     const { merged, decoder, site } = this.#parts;
     decoder.forgetUnknownSchemas();
-    for (let count = 0; count < MAX_RECORDS_A_TURN && !this.#isFull(); count++) {
+    for (let count = 0; count < maxRecords && !this.#isFull(); count++) {
       const next = merged.earliest();
       if (!next) break;
       while (!this.#take(next)) await decoder.fetchSchema();
@@ -160,30 +165,52 @@ export class StreamStager implements Reader, Processor {
   }
 
   /** In the topology's zone, whose clocks are slow to ask. */
-  #dayOf(timeMs: number): string {
+  #dayOf(timeMs: number): number {
     const minute = Math.floor(timeMs / MINUTE_MS);
     if (minute !== this.#asOf.minute) {
       const localMs = timeMs + this.#parts.site.zone.offsetMsAt(timeMs);
-      this.#asOf = { minute, day: String(Math.floor(localMs / DAY_MS)) };
+      this.#asOf = { minute, day: Math.floor(localMs / DAY_MS) };
     }
     return this.#asOf.day;
   }
 
   /** Stages what is gathered, and lets the log's next commit say so. */
   async #release(): Promise<void> {
-    const { merged, writer, offsetNames } = this.#parts;
+    const { merged, writer, offsetNames, site } = this.#parts;
     // Polls go on in the background and may move a position, so they are taken at one moment.
     const offsets = merged.partitions.map(({ offset }) => offset);
-    if (this.#rows.count > 0) {
+    const [rows, held] = [this.#rows, this.#held];
+    this.#held = new Outbox();
+    this.#heldBytes = 0;
+    this.#gatheringSinceMs = undefined;
+    if (rows.count > 0) {
+      // In a backlog the next rows are about as many, and growing a buffer copies it.
+      const capacityBytes = merged.caughtUp ? undefined : 2 * rows.sizeBytes;
+      this.#rows = new RowBuffer(site.entity.columns, capacityBytes);
       const staged = offsetNames.map((name, at) => [
         name,
         Math.max(offsets[at]!, this.#unstaged[at]!),
       ]);
-      await writer.append(this.#rows, Object.fromEntries(staged));
+      await this.#gatherDuring(writer.append(rows, Object.fromEntries(staged)));
     }
-    this.outbox.takeOver(this.#held);
-    this.#heldBytes = 0;
+    this.outbox.takeOver(held);
     this.#offsets = offsets;
-    this.#gatheringSinceMs = undefined;
+  }
+
+  /** DuckDB writes on a thread of its own, so a backlog's next rows are read meanwhile. */
+  async #gatherDuring(appending: Promise<void>): Promise<void> {
+    const { merged } = this.#parts;
+    let hasEnded = false;
+    const ending = appending.finally(() => {
+      hasEnded = true;
+    });
+    const gather = async (): Promise<void> => {
+      while (!hasEnded && !merged.caughtUp && !this.#isFull()) {
+        if (!merged.earliest()) await merged.refill(BACKLOG_WAIT_MS);
+        await this.#gather(RECORDS_A_SHORT_TURN);
+        await setImmediate();
+      }
+    };
+    await allEnded([ending, gather()]);
   }
 }

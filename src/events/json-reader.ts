@@ -34,8 +34,9 @@ export class JsonReader {
   read(bytes: Buffer, start: number, end: number, row: Row): void {
     const scanner = this.#scanner;
     scanner.open(bytes, start, end);
-    while (scanner.nextField()) {
-      const column = this.#namedColumn();
+    for (let column = -1; scanner.nextField(); ) {
+      // Most records have their fields in the columns' order.
+      column = this.#isNamed(column + 1) ? column + 1 : this.#namedColumn();
       const kind = scanner.value();
       if (column < 0) continue;
       try {
@@ -47,14 +48,18 @@ export class JsonReader {
     }
   }
 
+  #isNamed(column: number): boolean {
+    if (column >= this.#names.length) return false;
+    const { bytes, start, end } = this.#scanner;
+    const name = this.#names[column]!;
+    return equalBytes(bytes, start, end, name, 0, name.length);
+  }
+
   #namedColumn(): number {
     const scanner = this.#scanner;
     const { bytes, start, end } = scanner;
     const guess = this.#columnsByHash.get(namesHash(bytes, start, end));
-    if (guess !== undefined) {
-      const name = this.#names[guess]!;
-      if (equalBytes(bytes, start, end, name, 0, name.length)) return guess;
-    }
+    if (guess !== undefined && this.#isNamed(guess)) return guess;
     const text = scanner.text();
     const column = this.#fields.findIndex(({ name }) => name === text);
     if (column < 0 && !this.#ignoreExtra) throw unknownColumn(text, this.#fields);

@@ -59,3 +59,31 @@ test("a crash between Stage's commit and the log's repeats no row and loses no d
   ]);
   expect(await project.read('dead-letters')).toMatchObject([{ value: 'junk' }]);
 });
+
+test('a crash in a backlog, while the next rows are being read, loses and repeats nothing', async () => {
+  const count = 3000;
+  const project = new FlowProject({
+    ...PAIRS,
+    partitions: 1,
+    entities: { pairs: { source: 'tuples.m' } },
+  });
+  const padding = 'x'.repeat(25_000);
+  const records = Array.from({ length: count }, (_, a) => ({
+    value: a % 500 === 0 ? `junk ${a}` : { k: 'k', a, _id: padding },
+  }));
+  for (let at = 0; at < count; at += 30)
+    await produce(project.opened, `${project.name}.tuples.m`, records.slice(at, at + 30));
+  const { append } = StageWriter.prototype;
+  const spy = vi
+    .spyOn(StageWriter.prototype, 'append')
+    .mockImplementationOnce(append)
+    .mockRejectedValueOnce(new Error('crash'));
+  onTestFinished(() => spy.mockRestore());
+  await expect(project.drain()).rejects.toThrow('crash');
+  await project.drain();
+  const staged = await project.query('SELECT a FROM pairs ORDER BY _seq');
+  expect(staged.map(({ a }) => a)).toEqual([...records.keys()].filter((a) => a % 500 > 0));
+  expect((await project.read('dead-letters')).map(({ value }) => value)).toEqual(
+    [0, 500, 1000, 1500, 2000, 2500].map((a) => `junk ${a}`),
+  );
+});

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { ByteReader } from '../../bytes/byte-reader.js';
+import { viewOf } from '../../bytes/byte-runs.js';
 import { ByteWriter } from '../../bytes/byte-writer.js';
 import type { Column, ColumnType } from '../../columns/column-type.js';
 import type { Row } from '../../columns/row.js';
@@ -19,6 +20,14 @@ const SHORT_DECIMAL_BYTES = 6;
 /** So many digits are worked out in 32 bits. */
 const LOW_DIGITS = 9;
 const POWERS_OF_TEN = Array.from({ length: LOW_DIGITS + 1 }, (_, power) => 10 ** power);
+
+/** Whether one of four bytes is below 0x0e or is a quote. A byte that is too small borrows. */
+function mayNeedCare(word: number): boolean {
+  const unquoted = word ^ 0x22222222;
+  return (
+    ((((word - 0x0e0e0e0e) & ~word) | ((unquoted - 0x01010101) & ~unquoted)) & 0x80808080) !== 0
+  );
+}
 
 /** Dates and times pass as their counts of days and microseconds, which cost no calendar. */
 const COUNTED: Partial<
@@ -134,7 +143,15 @@ export class RowBuffer {
     const out = text.bytes;
     let at = text.length;
     out[at++] = QUOTE;
-    for (let from = start; from < end; from++) {
+    const source = viewOf(bytes);
+    const target = viewOf(out);
+    let from = start;
+    for (; from + 4 <= end; from += 4, at += 4) {
+      const word = source.getInt32(from, true);
+      if (mayNeedCare(word)) break;
+      target.setInt32(at, word, true);
+    }
+    for (; from < end; from++) {
       const byte = bytes[from]!;
       out[at++] = byte;
       if (byte === QUOTE) out[at++] = QUOTE;

@@ -1,9 +1,20 @@
+import { z } from 'zod';
 import { LakeweirError, newerFormat } from '../diagnostics/errors.js';
 import { type Action, type CommitNote, logPath, STAGE_FORMAT } from './delta-actions.js';
 import type { Storage } from './storage.js';
 
-export interface Commit extends CommitNote {
+/** Names a commit, and so all the history before it. A restored Stage uses its versions again. */
+export interface CommitMark {
   readonly version: number;
+  readonly id: string;
+}
+
+export const commitMarkSchema: z.ZodType<CommitMark> = z.object({
+  version: z.int(),
+  id: z.string(),
+});
+
+export interface Commit extends CommitNote, CommitMark {
   readonly timeMs: number;
   readonly actions: readonly Action[];
 }
@@ -55,6 +66,24 @@ export class CommitLog {
     return newest;
   }
 
+  /** False when Stage was made anew since that commit, or came back from a backup that lacks it. */
+  async has({ version, id }: CommitMark): Promise<boolean> {
+    return (await this.find(version))?.id === id;
+  }
+
+  /** The commit that used a `_seq`, which is at most `lastVersion`, and mostly near it. None for 0. */
+  async originOf(seq: number, lastVersion: number): Promise<CommitMark | undefined> {
+    if (seq === 0) return undefined;
+    let origin = await this.get(lastVersion);
+    for (let stride = 1; origin.priorSeq >= seq; ) {
+      const earlier = await this.get(Math.max(origin.version - stride, 0));
+      if (earlier.seq >= seq) origin = earlier;
+      else if (stride === 1) break;
+      stride = origin === earlier ? stride * 2 : stride / 2;
+    }
+    return { version: origin.version, id: origin.id };
+  }
+
   /** False when another writer has taken the version. */
   append(version: number, actions: readonly Action[]): Promise<boolean> {
     const lines = actions.map((action) => `${JSON.stringify(action)}\n`).join('');
@@ -79,7 +108,8 @@ export class CommitLog {
     if (info.lakeweir.format > STAGE_FORMAT) {
       throw newerFormat(this.#place(version));
     }
-    return { ...info.lakeweir, version, timeMs: info.timestamp, actions };
+    const id = info.txnId ?? `${info.lakeweir.stageId}@${info.timestamp}`;
+    return { ...info.lakeweir, version, id, timeMs: info.timestamp, actions };
   }
 
   #place(version: number): string {

@@ -65,6 +65,8 @@ export interface CommitInfo {
   readonly operation: string;
   readonly operationParameters: Record<string, string>;
   readonly engineInfo: string;
+  /** Random. Commits of Lakeweir 0.1.0 have none. */
+  readonly txnId?: string;
   readonly lakeweir?: CommitNote;
 }
 

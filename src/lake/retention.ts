@@ -3,7 +3,7 @@ import { versionOfDataPath } from './data-file.js';
 import type { Snapshot } from './snapshot.js';
 import type { StageTable } from './stage-table.js';
 import { StageTransaction } from './stage-transaction.js';
-import type { Cursor } from './stage-view.js';
+import { type Cursor, isInHistory } from './stage-view.js';
 
 export interface Retention {
   readonly retentionMs: number;
@@ -23,9 +23,10 @@ export async function newOldestVersion(
   head: Snapshot,
   { retentionMs, readers }: Retention,
 ): Promise<number> {
-  const readSeq = Math.min(
-    ...readers.map(({ stageId, seq }) => (stageId === head.stageId ? seq : 0)),
-  );
+  let readSeq = Infinity;
+  for (const reader of readers) {
+    readSeq = Math.min(readSeq, (await isInHistory(table.log, head, reader)) ? reader.seq : 0);
+  }
   let oldest = head.oldestKeptVersion;
   for await (const commit of table.log.from(oldest + 1, head.version)) {
     if (commit.timeMs + retentionMs > table.clock.now()) break;

@@ -8,6 +8,8 @@ export interface Snapshot {
   readonly version: number;
   /** Empty before the first commit. */
   readonly stageId: string;
+  /** Of the commit with this version. Empty before the first. */
+  readonly commitId: string;
   readonly metaData?: MetaData;
   /** In `_seq` order. */
   readonly files: readonly DataFile[];
@@ -22,6 +24,7 @@ export interface Snapshot {
 export const EMPTY_SNAPSHOT: Snapshot = {
   version: -1,
   stageId: '',
+  commitId: '',
   files: [],
   offsets: {},
   seq: 0,
@@ -44,6 +47,7 @@ export function advance(base: Snapshot, actions: readonly Action[], commit: Comm
   return {
     version,
     stageId,
+    commitId: commit.id,
     metaData,
     files: [...files.values()].sort((a, b) => a.firstSeq - b.firstSeq),
     offsets,

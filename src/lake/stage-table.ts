@@ -36,9 +36,9 @@ export class StageTable implements StageOptions {
 
   async latest(): Promise<Snapshot> {
     const known = this.#latest;
-    // The folder may have been moved aside since the last look.
+    // The folder may have been moved aside or restored since the last look.
     const isSameStage =
-      known.version >= 0 && (await this.log.find(known.version))?.stageId === known.stageId;
+      known.version >= 0 && (await this.log.has({ version: known.version, id: known.commitId }));
     const base = isSameStage
       ? known
       : await this.#fromCheckpoint(await this.checkpoints.latestVersion());

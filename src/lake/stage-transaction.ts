@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { formsOf } from '../columns/type-forms.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
 import { sqlName, sqlString, sqlWritePath } from '../duckdb/sql-text.js';
@@ -58,6 +59,7 @@ export class StageTransaction {
   /** The version that the commit will have. */
   readonly version: number;
   readonly timeMs: number;
+  readonly #id = randomUUID();
   readonly #table: StageTable;
   readonly #metaData: MetaData;
   readonly #written: DataFile[] = [];
@@ -136,7 +138,7 @@ export class StageTransaction {
         `Entity ${shape.name}: another process wrote to Stage at the same time. Try again.`,
       );
     }
-    const commit = { ...note, version: this.version, timeMs: this.timeMs, actions };
+    const commit = { ...note, id: this.#id, version: this.version, timeMs: this.timeMs, actions };
     const snapshot = advance(this.base, actions, commit);
     if (this.version > 0 && this.version % CHECKPOINT_INTERVAL === 0) {
       // The commit stands whatever happens here, and readers fall back on an earlier checkpoint.
@@ -222,7 +224,7 @@ export class StageTransaction {
     const added = [...(options.restored ?? []), ...this.#written];
     const offsets = Object.entries(options.offsets ?? {});
     return [
-      { commitInfo: { ...info, lakeweir: note } },
+      { commitInfo: { ...info, txnId: this.#id, lakeweir: note } },
       ...(base.version < 0 ? [{ protocol: PROTOCOL }] : []),
       ...(this.#metaData === base.metaData ? [] : [{ metaData: this.#metaData }]),
       ...offsets.map(([appId, version]) => ({ txn: { appId, version } })),

@@ -1,4 +1,4 @@
-import type { Commit } from './commit-log.js';
+import type { Commit, CommitLog, CommitMark } from './commit-log.js';
 import type { DataFile } from './data-file.js';
 import { latestRows, type RowSet, rowsOfFiles } from './row-sets.js';
 import type { Snapshot } from './snapshot.js';
@@ -9,6 +9,21 @@ import type { StageTable } from './stage-table.js';
 export interface Cursor {
   readonly stageId: string;
   readonly seq: number;
+  /**
+   * The commit that used `seq`. A cursor that is stored must have it, as a restored Stage gives the
+   * same numbers to other rows. Those that Lakeweir 0.1.0 stored have none.
+   */
+  readonly origin?: CommitMark | undefined;
+}
+
+/** Whether what a reader has had is still a part of this Stage's history. */
+export async function isInHistory(
+  log: CommitLog,
+  head: Cursor,
+  { stageId, seq, origin }: Cursor,
+): Promise<boolean> {
+  if (seq === 0) return true;
+  return stageId === head.stageId && seq <= head.seq && (!origin || log.has(origin));
 }
 
 /** What happened between a cursor and a view. */
@@ -56,6 +71,22 @@ export class StageView {
   at(cursor: Cursor): StageView {
     this.#check(cursor);
     return new StageView(this.#table, this.head, cursor.seq);
+  }
+
+  /** The view's cursor, fit to be stored. */
+  async bookmark(): Promise<Cursor> {
+    const origin = await this.#table.log.originOf(this.cursor.seq, this.head.version);
+    return { ...this.cursor, origin };
+  }
+
+  /** Throws a StageGapError unless a stored cursor lies in the history that leads to this view. */
+  async checkBookmark(cursor: Cursor): Promise<void> {
+    this.#check(cursor);
+    if (await isInHistory(this.#table.log, this.cursor, cursor)) return;
+    throw new StageGapError(
+      `Entity ${this.#table.shape.name}: Stage came back from an older backup, and has had other ` +
+        `rows since than those that were read up to the position ${cursor.seq}.`,
+    );
   }
 
   async isRestorable(): Promise<boolean> {

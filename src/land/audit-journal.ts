@@ -22,18 +22,31 @@ export class AuditJournal implements Journal {
   }
 
   async readAfter(cursor: string | undefined, outbox: Outbox): Promise<string | undefined> {
-    const [stageId, version] = cursor?.split(' ') ?? [];
-    const isSameStage = stageId !== undefined && (await this.#log.find(0))?.stageId === stageId;
     let next: string | undefined;
-    for await (const commit of this.#log.from(isSameStage ? Number(version) + 1 : 0)) {
+    for await (const commit of this.#log.from(await this.#versionAfter(cursor))) {
       await this.#publish(commit, outbox);
-      next = `${commit.stageId} ${commit.version}`;
+      next = `${commit.stageId} ${commit.version} ${commit.id} ${commit.timeMs}`;
       if (outbox.sizeBytes >= MAX_STEP_BYTES) break;
     }
     return next;
   }
 
-  async #publish({ stageId, version, journal }: Commit, outbox: Outbox): Promise<void> {
+  /** A cursor of Lakeweir 0.1.0 has only its first two fields. */
+  async #versionAfter(cursor: string | undefined): Promise<number> {
+    const [stageId, version, id, timeMs] = cursor?.split(' ') ?? [];
+    if (stageId === undefined || (await this.#log.find(0))?.stageId !== stageId) return 0;
+    if (id === undefined || (await this.#log.has({ version: Number(version), id }))) {
+      return Number(version) + 1;
+    }
+    // Stage came back from a backup. The commits made since are younger than all that were published.
+    let first = (await this.#log.newest())!.version + 1;
+    while (first > 0 && (await this.#log.get(first - 1)).timeMs >= Number(timeMs)) first--;
+    return first;
+  }
+
+  async #publish({ stageId, version, journal, actions }: Commit, outbox: Outbox): Promise<void> {
+    // A restored Stage uses its versions again, which must not repeat an event's id.
+    const source = actions[0]!.commitInfo!.txnId ?? stageId;
     const entity = this.#entity;
     const entries = journal as readonly JournalEntry[];
     const files = await this.#topics.eventWriter(diqmEvent);
@@ -41,7 +54,7 @@ export class AuditJournal implements Journal {
     const hasRejected = entries.some(({ kind }) => kind === 'rejected');
     const deadLetters = hasRejected ? await this.#topics.deadLetters() : undefined;
     for (const [index, entry] of entries.entries()) {
-      const _id = `${stageId}-${version}-${index}`;
+      const _id = `${source}-${version}-${index}`;
       if (entry.kind === 'file') files.add(outbox, { _id, ...entry.record }, entity);
       if (entry.kind === 'batch') batches.add(outbox, { _id, ...entry.record }, entity);
       if (entry.kind === 'rejected') {

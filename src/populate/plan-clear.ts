@@ -102,7 +102,7 @@ async function planReturn(planning: ClearPlanning, runCount: number): Promise<Ch
   if (undone.length + redone.length === 0) return { top: now?.top };
   const fork = { wanted, shared: wanted[sharedCount - 1], undone, redone };
   try {
-    if (now?.top) view.at(now.top.cursor);
+    for (const top of [now?.top, then?.top]) if (top) await view.checkBookmark(top.cursor);
     return await (table.keep === 'history' ? clearHistory : clearCurrent)(planning, fork);
   } catch (error) {
     if (!(error instanceof StageGapError)) throw error;

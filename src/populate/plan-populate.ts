@@ -45,18 +45,21 @@ async function plan(planning: PopulatePlanning): Promise<Change> {
   const { stageId, seq: newestSeq } = planning.view.cursor;
   const { upTo = newestSeq } = planning;
   const priorSeq = top?.cursor.seq ?? 0;
-  // This throws when the table's position is in another Stage, even if nothing seems new.
-  if (top) planning.view.at(top.cursor);
+  // This throws when the table's position is in another history, even if nothing seems new.
+  if (top) await planning.view.checkBookmark(top.cursor);
   if (upTo > newestSeq) {
     throw new LakeweirError(
       `Local table ${table.name}: Stage ends at ${newestSeq}, before ${upTo}. Take upTo from "lakeweir status ${table.name}".`,
     );
   }
-  if (upTo <= priorSeq) return { top };
+  if (upTo <= priorSeq) {
+    if (!top || top.cursor.origin) return { top };
+    return { top: { ...top, cursor: await planning.view.at(top.cursor).bookmark() } };
+  }
 
   const view = planning.view.at({ stageId, seq: upTo });
   const changes = await view.changesSince(top?.cursor);
-  const layer = { insertedAtMs, belowMs: top?.insertedAtMs, cursor: view.cursor };
+  const layer = { insertedAtMs, belowMs: top?.insertedAtMs, cursor: await view.bookmark() };
   const stamp = storedTime(insertedAtMs);
   const newRows = (stageRows: string, merges: boolean, atMost: number): NewRows => {
     const insertedAt = `TIMESTAMPTZ ${sqlString(stamp)}`;

@@ -1,4 +1,5 @@
-import type { Cursor } from '../lake/stage-view.js';
+import { CommitLog } from '../lake/commit-log.js';
+import { type Cursor, isInHistory } from '../lake/stage-view.js';
 import { planPopulate } from './plan-populate.js';
 import type { Origin, Run } from './run-record.js';
 import type { Site } from './site.js';
@@ -19,12 +20,16 @@ export function populate(
   { id, requestedBy, upTo, rebuild, unlessAt }: PopulateRequest,
   options: RunOptions = {},
 ): Promise<Run | undefined> {
-  const isNeedless = (stored: StoredTable | undefined): boolean => {
+  const isNeedless = async (stored: StoredTable | undefined): Promise<boolean> => {
     if (requestedBy !== 'trigger' || !stored) return false;
+    if (stored.lastRun.paused) return true;
     const cursor = stored.lastRun.top?.cursor;
-    const hasArrived =
-      unlessAt && cursor?.stageId === unlessAt.stageId && cursor.seq >= unlessAt.seq;
-    return stored.lastRun.paused || hasArrived === true;
+    if (!unlessAt || cursor?.stageId !== unlessAt.stageId || cursor.seq < unlessAt.seq)
+      return false;
+    // A table that only seems to have arrived is run, so that its refusal is heard.
+    const log = new CommitLog(site.storage);
+    const head = await log.newest();
+    return head !== undefined && isInHistory(log, head, cursor);
   };
   return new TableRun(
     site,

@@ -1,7 +1,8 @@
 import type { Operation } from '../events/populate-events.js';
 import type { Cursor } from '../lake/stage-view.js';
 
-export const STORE_FORMAT = 1;
+/** Format 1 is read as it is. Its cursors have no `origin`. */
+export const STORE_FORMAT = 2;
 const NEVER_INSERTED = '1990-01-01T00:00:00.000Z';
 
 /** What one populate put on a table. A clear only chooses which layer is on top. */

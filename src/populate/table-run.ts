@@ -38,7 +38,7 @@ export interface RunKind {
   /** Drops the table first, whatever it was made from. */
   readonly rebuilds?: boolean | undefined;
   /** Whether to leave no trace at all. */
-  isNeedless?(stored: StoredTable | undefined): boolean;
+  isNeedless?(stored: StoredTable | undefined): Promise<boolean>;
   plan(planning: Planning): Promise<RunPlan>;
 }
 
@@ -75,7 +75,7 @@ export class TableRun {
     let run = await store.findRun(origin.id);
     if (!run) {
       const stored = await store.table();
-      if (isNeedless?.(stored)) return undefined;
+      if (await isNeedless?.(stored)) return undefined;
       if (stored && !rebuilds) checkUnchanged(stored.definition, table);
       run = await this.#write(store, stored);
       this.#signal.throwIfAborted();

@@ -116,7 +116,7 @@ export class TableStore {
     );
     return rows.map(([text]) => {
       const { format, ...record } = JSON.parse(text!);
-      if (format !== STORE_FORMAT) throw newerFormat(`Local table ${this.#name}`);
+      if (!(format <= STORE_FORMAT)) throw newerFormat(`Local table ${this.#name}`);
       return record;
     });
   }

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { readdirSync, renameSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { revert } from '../../src/app/land-operations.js';
@@ -222,15 +222,4 @@ describe.each(Object.entries(LOSSES))('a place in Stage that is lost: %s', (caus
       { reason: expect.stringContaining(cause) },
     ]);
   });
-});
-
-test('a Stage that came back from an older backup has lost the place too', async () => {
-  const project = new FlowProject(feeding());
-  await play(project, ['= A1']);
-  cpSync(project.stage, `${project.stage}-backup`, { recursive: true });
-  await play(project, ['+ B1', 'run']);
-  rmSync(project.stage, { recursive: true });
-  renameSync(`${project.stage}-backup`, project.stage);
-  await expect(project.drain()).rejects.toThrow('ends at _seq 1, before the position 2');
-  expect(await project.published()).toBe('A1 B1');
 });

@@ -20,12 +20,12 @@ test('a writer that another has overtaken stages nothing', async () => {
   };
   const { stage, database } = await openStage(site);
   onTestFinished(() => database.close());
-  const { head } = await stage.view();
+  const { head, cursor } = await stage.view();
   const append = (key: string): Promise<void> => {
     const [rows, row] = [new RowBuffer(site.entity.columns), new Row(site.entity.columns.length)];
     row.setText(0, key);
     rows.add(row, 0);
-    return new StageWriter(site, stage, head).append(rows, { 'topic/0': 1 });
+    return new StageWriter(site, stage, head, cursor).append(rows, { 'topic/0': 1 });
   };
   await append('first');
   await expect(append('second')).rejects.toThrow(OutageError);

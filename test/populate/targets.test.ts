@@ -298,7 +298,7 @@ describe.each(TARGETS)('$target', (target) => {
     const shop = await Shop.open(target);
     await shop.populate();
     await shop.database.sql(
-      `UPDATE _lakeweir_runs SET record = replace(record, '"format":1', '"format":2')`,
+      `UPDATE _lakeweir_runs SET record = replace(record, '"format":2', '"format":3')`,
     );
     await expect(shop.populate()).rejects.toThrow('newer Lakeweir');
   });

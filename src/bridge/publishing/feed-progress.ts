@@ -32,7 +32,8 @@ export class FeedProgress {
   async awaitFed(stop: AbortSignal): Promise<void> {
     const head = await this.#commits.newest(this.#head);
     this.#head = head;
-    for (let looks = 0; head && rowsAhead(head, this.#published) > 0 && !stop.aborted; looks++) {
+    for (let looks = 0; head && !stop.aborted; looks++) {
+      if ((await rowsAhead(this.#commits, head, this.#published)) === 0) return;
       if (looks > 0) await this.#site.clock.sleep(PROGRESS_POLL_MS, stop);
       this.#published = (await readPublished(this.#topics, this.#feed)) ?? NOTHING_PUBLISHED;
     }
@@ -47,7 +48,7 @@ export class FeedProgress {
     return {
       from: `entity ${feed.entity.name}`,
       to: `writes.${feed.table.name}`,
-      lag: hasWork ? rowsAhead(head, published ?? NOTHING_PUBLISHED) : 0,
+      lag: hasWork ? await rowsAhead(this.#commits, head, published ?? NOTHING_PUBLISHED) : 0,
     };
   }
 }

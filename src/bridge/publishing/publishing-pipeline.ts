@@ -18,8 +18,11 @@ import {
 import { RowPublisher } from './row-publisher.js';
 
 async function firstPosition({ storage }: Site, feed: EntityFeed): Promise<Published> {
-  const head = skipsHistory(feed) && (await new CommitLog(storage).newest());
-  return head ? { base: milestoneOf(head), sentSeq: head.seq } : NOTHING_PUBLISHED;
+  const log = new CommitLog(storage);
+  const head = skipsHistory(feed) && (await log.newest());
+  if (!head) return NOTHING_PUBLISHED;
+  const origin = await log.originOf(head.seq, head.version);
+  return { base: milestoneOf(head), sentSeq: head.seq, origin };
 }
 
 /** Publishes an entity's newly staged rows as a table's writes, on one worker at a time. */

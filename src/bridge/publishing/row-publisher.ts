@@ -2,8 +2,9 @@ import type { WriteEncoder } from '../../client/write-encoder.js';
 import { BadDataError, LakeweirError } from '../../diagnostics/errors.js';
 import type { Logger } from '../../diagnostics/logger.js';
 import type { DeadLetters } from '../../events/dead-letter.js';
+import type { CommitMark } from '../../lake/commit-log.js';
 import { StageGapError } from '../../lake/stage-errors.js';
-import type { Cursor, StageView } from '../../lake/stage-view.js';
+import { isInHistory, type StageView } from '../../lake/stage-view.js';
 import type { Reader, StateChange } from '../../log/event-log.js';
 import { Outbox } from '../../log/outbox.js';
 import type { Batch } from '../../log/record-cursor.js';
@@ -18,6 +19,7 @@ import {
   NOTHING_PUBLISHED,
   type Published,
   publishedBytes,
+  sentCursor,
   sourcesOf,
 } from './published-state.js';
 import { RowMapper, type Value } from './row-mapper.js';
@@ -52,14 +54,16 @@ export class RowPublisher implements Reader, Processor {
   #base: Milestone;
   #sentSeq: number;
   #sending: Sending | undefined;
-  /** Stage when it last had nothing new. */
-  #idleAt: Cursor | undefined;
+  #origin: CommitMark | undefined;
+  /** Stage's newest commit when it last had nothing new. */
+  #idleAt: string | undefined;
 
   constructor(parts: PublisherParts, published: Published, offset: number) {
     this.#parts = parts;
     this.#mappers = sourcesOf(parts.feed).map((source) => new RowMapper(parts.feed, source));
     this.#base = published.base;
     this.#sentSeq = published.sentSeq;
+    this.#origin = published.origin;
     this.offset = offset;
   }
 
@@ -75,7 +79,7 @@ export class RowPublisher implements Reader, Processor {
   async apply(): Promise<void> {}
 
   takeState(): StateChange {
-    return { bytes: publishedBytes({ base: this.#base, sentSeq: this.#sentSeq }), replaces: true };
+    return { bytes: publishedBytes(this.#published), replaces: true };
   }
 
   close(): void {
@@ -83,16 +87,22 @@ export class RowPublisher implements Reader, Processor {
     void Promise.resolve(this.#sending?.chunks.return(undefined)).then(close, close);
   }
 
+  get #published(): Published {
+    return { base: this.#base, sentSeq: this.#sentSeq, origin: this.#origin };
+  }
+
   async #startStretch(): Promise<Sending | undefined> {
     const { stage, database } = this.#parts;
     const view = await stage.view();
     const { stageId, seq } = view.cursor;
-    if (this.#idleAt?.stageId === stageId && this.#idleAt.seq === seq) return undefined;
+    if (this.#idleAt === view.head.commitId) return undefined;
     const stretch = await this.#nextStretch(view);
     // The first rows of a Stage are sent under its id, so that a restart knows whose they were.
     this.#base = { ...this.#base, stageId };
+    const reachedSeq = stretch ? Math.max(stretch.end.seq, this.#sentSeq) : seq;
+    this.#origin = await stage.log.originOf(reachedSeq, view.head.version);
     if (!stretch) {
-      this.#idleAt = view.cursor;
+      this.#idleAt = view.head.commitId;
       this.#sentSeq = seq;
       this.offset++;
       return undefined;
@@ -108,9 +118,11 @@ export class RowPublisher implements Reader, Processor {
   async #nextStretch(view: StageView): Promise<Stretch | undefined> {
     const { feed, stage } = this.#parts;
     try {
-      // This throws when what was sent came from another Stage, or from a later state of this one.
-      view.at({ stageId: this.#base.stageId, seq: this.#sentSeq });
+      await view.checkBookmark(sentCursor(this.#published));
       if (view.cursor.stageId !== this.#base.stageId) this.#base = NOTHING_PUBLISHED.base;
+      // The base may be a later commit without rows, whose version a restored Stage has used again.
+      const commit = Math.min(this.#base.commit, this.#origin?.version ?? Infinity);
+      this.#base = { ...this.#base, commit };
       return await nextStretch(feed.entity, stage.log, view, this.#base);
     } catch (error) {
       if (!(error instanceof StageGapError)) throw error;
@@ -140,8 +152,8 @@ export class RowPublisher implements Reader, Processor {
       this.#base = milestoneOf(view.head);
       return undefined;
     }
-    const { stageId, seq } = view.cursor;
-    if (stageId !== this.#base.stageId || seq < this.#sentSeq) this.#sentSeq = 0;
+    if (!(await isInHistory(stage.log, view.cursor, sentCursor(this.#published))))
+      this.#sentSeq = 0;
     this.#base = NOTHING_PUBLISHED.base;
     return nextStretch(entity, stage.log, view, this.#base);
   }

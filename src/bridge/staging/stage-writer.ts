@@ -7,6 +7,7 @@ import type { Snapshot } from '../../lake/snapshot.js';
 import type { Stage } from '../../lake/stage.js';
 import { StageConflictError } from '../../lake/stage-errors.js';
 import { sqlOneFile } from '../../lake/stage-transaction.js';
+import type { Cursor } from '../../lake/stage-view.js';
 import type { Site } from '../site.js';
 import type { RowBuffer } from './row-buffer.js';
 
@@ -23,15 +24,18 @@ const SWEEP_INTERVAL_MS = 600_000;
 export class StageWriter {
   /** Stage as this writer last saw it. */
   head: Snapshot;
+  /** The end of `head`. */
+  bookmark: Cursor;
   readonly #site: StagingSite;
   readonly #stage: Stage;
   readonly #scratchFolder: string;
   #sweptMs = Number.NEGATIVE_INFINITY;
 
-  constructor(site: StagingSite, stage: Stage, head: Snapshot) {
+  constructor(site: StagingSite, stage: Stage, head: Snapshot, bookmark: Cursor) {
     this.#site = site;
     this.#stage = stage;
     this.head = head;
+    this.bookmark = bookmark;
     this.#scratchFolder = scratchFolderOf(site.dataFolder, site.entity.name);
   }
 
@@ -52,6 +56,8 @@ export class StageWriter {
           );
           return transaction.commit({ kind: 'append', offsets });
         });
+        const { stageId, seq, version, commitId: id } = this.head;
+        this.bookmark = { stageId, seq, origin: { version, id } };
         await this.#stage.compact();
       } catch (cause) {
         throw cause instanceof StageConflictError ? new OutageError(changed, { cause }) : cause;

@@ -5,6 +5,7 @@ import { expiredShape, tupleShape } from '../../events/table-shapes.js';
 import type { Topics } from '../../events/topics.js';
 import type { Snapshot } from '../../lake/snapshot.js';
 import type { Stage } from '../../lake/stage.js';
+import { isInHistory } from '../../lake/stage-view.js';
 import type { Saved, Topic } from '../../log/event-log.js';
 import { JobRunner, type JobSettings, type TaskWork } from '../../log/job-runner.js';
 import { MergedPartitions } from '../../log/merged-partitions.js';
@@ -74,11 +75,11 @@ export class StagingPipeline implements Pipeline {
     const [site, topic] = [this.#site, this.#topic];
     const { stage, database } = await openStage(site);
     ended.addEventListener('abort', () => database.close());
-    const { head } = await stage.view();
+    const view = await stage.view();
+    const { head } = view;
     const state = parseStagerState(saved.state, this.#name);
     // A Stage that was moved aside, or came back from a backup, is filled up again from the topic.
-    const lacksRows =
-      state && state.seq > 0 && (state.stageId !== head.stageId || state.seq > head.seq);
+    const lacksRows = state && !(await isInHistory(stage.log, head, state));
 
     const bounds = await log.bounds(topic);
     // A topology may move to Kafka and keep its lake. The topic's offsets then start again.
@@ -95,7 +96,7 @@ export class StagingPipeline implements Pipeline {
       ...{ site, topic, offsetNames },
       decoder: this.#topics.decoder(fieldsOf(this.#topology, site.entity)),
       deadLetters: await this.#topics.deadLetters(),
-      writer: new StageWriter(site, stage, head),
+      writer: new StageWriter(site, stage, head, await view.bookmark()),
       isAwaited: () => this.#drains > 0,
       merged: new MergedPartitions(log, clock, positions),
     });

@@ -5,6 +5,8 @@ import { BadDataError } from '../../diagnostics/errors.js';
 import { parseStored } from '../../diagnostics/stored-json.js';
 import type { DeadLetters } from '../../events/dead-letter.js';
 import type { RowDecoder } from '../../events/row-decoder.js';
+import { commitMarkSchema } from '../../lake/commit-log.js';
+import type { Cursor } from '../../lake/stage-view.js';
 import type { Position, Reader, StateChange, Topic } from '../../log/event-log.js';
 import type { MergedPartition, MergedPartitions } from '../../log/merged-partitions.js';
 import { Outbox } from '../../log/outbox.js';
@@ -16,16 +18,19 @@ import type { Site } from '../site.js';
 import { RowBuffer } from './row-buffer.js';
 import type { StageWriter } from './stage-writer.js';
 
-const STATE_VERSION = 1;
-const stateSchema = z.object({ offsets: z.array(z.int()), stageId: z.string(), seq: z.int() });
+/** Version 1 is read as it is. It has no `origin`. */
+const STATE_VERSION = 2;
+const stateSchema = z.object({
+  offsets: z.array(z.int()),
+  stageId: z.string(),
+  seq: z.int(),
+  origin: commitMarkSchema.optional(),
+});
 
-/** What the task has committed to the log. */
-export interface StagerState {
+/** What the task has committed to the log. Its cursor names the Stage of which that is true. */
+export interface StagerState extends Cursor {
   /** By partition. Before these, every row is in Stage and every dead letter is published. */
   readonly offsets: readonly number[];
-  /** The Stage of which that is true. */
-  readonly stageId: string;
-  readonly seq: number;
 }
 
 export function parseStagerState(bytes: Buffer, job: string): StagerState | undefined {
@@ -111,8 +116,7 @@ export class StreamStager implements Reader, Processor {
   }
 
   takeState(): StateChange {
-    const { stageId, seq } = this.#parts.writer.head;
-    const state: StagerState = { offsets: this.#offsets, stageId, seq };
+    const state: StagerState = { offsets: this.#offsets, ...this.#parts.writer.bookmark };
     return {
       bytes: Buffer.from(JSON.stringify({ version: STATE_VERSION, ...state })),
       replaces: true,

@@ -40,7 +40,7 @@ class StandingBatches {
   async catchUp(entity: string, { logs, batchesOf }: AllStagedOptions): Promise<boolean> {
     const log = logs.get(entity)!;
     let hasChanged = false;
-    if (this.#last && (await log.find(this.#last.version))?.stageId !== this.#last.stageId) {
+    if (this.#last && !(await log.has(this.#last))) {
       this.#last = undefined;
       this.batches.clear();
     }

@@ -15,8 +15,9 @@ export class StagedTrigger implements Trigger {
     const before = this.#seen;
     this.#seen = await this.#log.newest(before);
     if (!this.#seen) return undefined;
-    const { stageId, seq } = this.#seen;
-    const isNew = seq > 0 && (stageId !== before?.stageId || seq !== before.seq);
-    return isNew ? { id: randomUUID(), unlessAt: { stageId, seq } } : undefined;
+    const { id, stageId, seq } = this.#seen;
+    if (seq === 0 || id === before?.id) return undefined;
+    const hasSameRows = seq === before?.seq && (await this.#log.has(before));
+    return hasSameRows ? undefined : { id: randomUUID(), unlessAt: { stageId, seq } };
   }
 }

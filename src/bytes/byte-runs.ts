@@ -1,12 +1,14 @@
 /**
- * Work on short runs of bytes, four at a time. For runs as short as keys and cells, that beats both
+ * Work on short runs of bytes, four or eight at a time. For runs as short as keys and cells, that beats both
  * a call into the runtime and a loop over single bytes. A run's last word may overlap the one before.
  */
 import { isUtf8 } from 'node:buffer';
 import { BadDataError } from '../diagnostics/errors.js';
 
 const WORD = 4;
-const LONG_RUN = 256;
+/** Two words, which only a double holds at once. */
+const PAIR = 8;
+const LONG_RUN = 512;
 const VIEW = Symbol('view');
 
 /** Kept on the buffer, since making one takes longer than most copies. */
@@ -22,21 +24,41 @@ function attachView(bytes: Buffer): DataView {
 
 /** The runs must not overlap. */
 export function copyBytes(from: Buffer, start: number, end: number, to: Buffer, at: number): void {
-  if (end - start < WORD || end - start > LONG_RUN) {
-    copyOddRun(from, start, end, to, at);
-    return;
+  if (end - start < PAIR || end - start > LONG_RUN) copyOddRun(from, start, end, to, at);
+  else copyPairs(viewOf(from), start, end, viewOf(to), at - start);
+}
+
+function copyPairs(
+  source: DataView,
+  start: number,
+  end: number,
+  target: DataView,
+  shift: number,
+): void {
+  const last = end - PAIR;
+  for (let at = start; ; at = Math.min(at + PAIR, last)) {
+    const pair = source.getFloat64(at, true);
+    // Every double but a NaN keeps its bits.
+    if (Number.isNaN(pair)) copyWords(source, at, at + WORD, target, shift);
+    else target.setFloat64(at + shift, pair, true);
+    if (at === last) return;
   }
-  const source = viewOf(from);
-  const target = viewOf(to);
-  const shift = at - start;
-  const last = end - WORD;
-  for (let word = start; word < last; word += WORD)
-    target.setInt32(word + shift, source.getInt32(word, true), true);
-  target.setInt32(last + shift, source.getInt32(last, true), true);
+}
+
+function copyWords(
+  source: DataView,
+  first: number,
+  second: number,
+  target: DataView,
+  shift: number,
+): void {
+  target.setInt32(first + shift, source.getInt32(first, true), true);
+  target.setInt32(second + shift, source.getInt32(second, true), true);
 }
 
 function copyOddRun(from: Buffer, start: number, end: number, to: Buffer, at: number): void {
   if (end - start > LONG_RUN) from.copy(to, at, start, end);
+  else if (end - start >= WORD) copyWords(viewOf(from), start, end - WORD, viewOf(to), at - start);
   else for (let byte = start; byte < end; byte++) to[at + byte - start] = from[byte]!;
 }
 
@@ -50,17 +72,28 @@ export function equalBytes(
 ): boolean {
   if (end - start !== otherEnd - otherStart) return false;
   const shift = otherStart - start;
-  if (end - start < WORD) {
-    for (let byte = start; byte < end; byte++) if (one[byte] !== other[byte + shift]) return false;
-    return true;
-  }
+  if (end - start < PAIR) return equalByByte(one, start, end, other, shift);
   const left = viewOf(one);
   const right = viewOf(other);
-  const last = end - WORD;
-  for (let word = start; word < last; word += WORD) {
-    if (left.getInt32(word, true) !== right.getInt32(word + shift, true)) return false;
+  const last = end - PAIR;
+  for (let at = start; ; at = Math.min(at + PAIR, last)) {
+    const pair = left.getFloat64(at, true);
+    // Equal doubles have equal bits, unless they are zeros. A NaN equals nothing.
+    const isSure = pair !== 0 && pair === right.getFloat64(at + shift, true);
+    if (!isSure && !equalByByte(one, at, at + PAIR, other, shift)) return false;
+    if (at === last) return true;
   }
-  return left.getInt32(last, true) === right.getInt32(last + shift, true);
+}
+
+function equalByByte(
+  one: Buffer,
+  start: number,
+  end: number,
+  other: Buffer,
+  shift: number,
+): boolean {
+  for (let byte = start; byte < end; byte++) if (one[byte] !== other[byte + shift]) return false;
+  return true;
 }
 
 function mix(hash: number, word: number): number {
@@ -75,9 +108,15 @@ export function hashBytes(bytes: Buffer, start: number, end: number, seed: numbe
     for (let byte = start; byte < end; byte++) hash = mix(hash, bytes[byte]!);
   } else {
     const view = viewOf(bytes);
-    for (let word = start; word < end - WORD; word += WORD)
+    // Two chains, so that the processor works on both at once.
+    let other = seed;
+    let word = start;
+    for (; word < end - PAIR; word += PAIR) {
       hash = mix(hash, view.getInt32(word, true));
-    hash = mix(hash, view.getInt32(end - WORD, true));
+      other = mix(other, view.getInt32(word + WORD, true));
+    }
+    hash = mix(hash, view.getInt32(Math.min(word, end - WORD), true));
+    hash = mix(hash, mix(other, view.getInt32(end - WORD, true)));
   }
   return hash ^ (hash >>> 16);
 }

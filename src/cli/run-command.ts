@@ -16,6 +16,12 @@ const MAX_WORKERS = 256;
 const MAX_PORT = 65_535;
 const DEFAULT_PORT = 7420;
 const DEFAULT_HOST = '127.0.0.1';
+const V8_FLAGS = [
+  // V8 counts passing buffers against a small heap's limit, and would collect every few megabytes of input.
+  '--heap-growing-percent=400',
+  // A write passes through many small functions, which run a sixth faster when compiled as one.
+  '--max-inlined-bytecode-size-cumulative=4000',
+];
 
 async function checkBeforeStart(workspace: Workspace, workers: number): Promise<void> {
   const { kafka, lake } = workspace.topology;
@@ -43,8 +49,7 @@ async function run(
 ): Promise<void> {
   const { runWorker } = await import('../app/worker.js');
   const { dismissal, runWorkerGroup, workerIndex } = await import('./worker-processes.js');
-  // V8 counts passing buffers against a small heap's limit, and would collect every few megabytes of input.
-  (await import('node:v8')).setFlagsFromString('--heap-growing-percent=400');
+  for (const flag of V8_FLAGS) (await import('node:v8')).setFlagsFromString(flag);
   const worker = workerIndex();
   if (workers > 1) workspace.logger.setBindings({ worker, pid: process.pid });
   if (worker > 0)

@@ -48,7 +48,7 @@ export class FeedDecoder<Item> {
     if (record.fault) throw new BadDataError(record.fault);
     if (this.#kinds) {
       if (!this.#fill(this.#kindDecoder, record)) return NEEDS_SCHEMA;
-      if (!this.#kinds.includes(this.#row.cells.view().toString())) return undefined;
+      if (!this.#kinds.includes(this.#row.text(0))) return undefined;
     }
     return this.#fill(this.#decoder, record) ? (this.#objectOf(this.#row) as Item) : NEEDS_SCHEMA;
   }

@@ -5,6 +5,7 @@ import type { ColumnType } from './column-type.js';
 
 /** A flat record as cells, by column number. One Row is reused for every record that passes. */
 export class Row {
+  /** Other bytes may lie between the cells. */
   readonly cells: ByteWriter = new ByteWriter();
   /** Where each column's cell starts in `cells`; -1 when the column has no value. */
   readonly starts: Int32Array;
@@ -23,6 +24,13 @@ export class Row {
 
   has(column: number): boolean {
     return this.starts[column]! >= 0;
+  }
+
+  /** A string column's value; empty if it has none. */
+  text(column: number): string {
+    return this.has(column)
+      ? this.cells.bytes.toString('utf8', this.starts[column], this.ends[column])
+      : '';
   }
 
   set(column: number, bytes: Buffer, start: number, end: number): void {
@@ -47,16 +55,19 @@ export class Row {
   /** Starts from a narrower row's values. */
   copyFrom(row: Row): void {
     this.clear();
-    this.cells.copy(row.cells.bytes, 0, row.cells.length);
-    for (let column = 0; column < row.starts.length; column++) {
-      this.starts[column] = row.starts[column]!;
-      this.ends[column] = row.ends[column]!;
-    }
+    for (let column = 0; column < row.starts.length; column++)
+      if (row.has(column))
+        this.set(column, row.cells.bytes, row.starts[column]!, row.ends[column]!);
+  }
+
+  /** Gives a column bytes that are in `cells` already. */
+  place(column: number, start: number, end: number): void {
+    this.starts[column] = start;
+    this.ends[column] = end;
   }
 
   /** Gives a column what was appended to `cells` since their length was `from`. */
   claim(column: number, from: number): void {
-    this.starts[column] = from;
-    this.ends[column] = this.cells.length;
+    this.place(column, from, this.cells.length);
   }
 }

@@ -1,7 +1,8 @@
 import type { Row } from '../columns/row.js';
 import { Records } from './records.js';
 import type { ExpiryReason, MonitorRules } from './rules.js';
-import { KEPT, RIDING, type ValueStore, WAITING } from './value-store.js';
+import { KEPT, WAITING } from './value-layout.js';
+import type { ValueStore } from './value-store.js';
 
 /** Gets a monitor's results. A row is valid only during the call, which may fill its spare columns. */
 export interface Emitter {
@@ -22,6 +23,19 @@ const NEVER = Number.NEGATIVE_INFINITY;
 /** For a correlator that is only restored and looked at, or whose results mean nothing. */
 export const SILENT: Emitter = { tuple: () => {}, expired: () => {} };
 
+/** Adds those of `columns` that a write has to the first `count` of `written`, and returns the new count. */
+function listWritten(
+  { starts }: Row,
+  columns: readonly number[],
+  written: Int32Array,
+  count: number,
+): number {
+  let next = count;
+  for (let index = 0; index < columns.length; index++)
+    if (starts[columns[index]!]! >= 0) written[next++] = columns[index]!;
+  return next;
+}
+
 /** One monitor's rules, on one partition. It has no I/O and no clock: the same writes give the same results. */
 export class Correlator {
   readonly rules: MonitorRules;
@@ -30,6 +44,8 @@ export class Correlator {
   readonly #store: ValueStore;
   readonly #watched: readonly number[];
   readonly #emitter: Emitter;
+  /** The current write's columns, and once they are stored its values. */
+  readonly #written: Int32Array;
   /** No value is kept or can be stale, so a key with every watched column has a tuple. */
   readonly #isAlwaysDue: boolean;
 
@@ -39,6 +55,7 @@ export class Correlator {
     this.#store = this.records.store;
     this.#watched = this.records.roles.watched;
     this.#emitter = emitter;
+    this.#written = new Int32Array(rules.columns.length);
     this.#isAlwaysDue = rules.deleteOnGet && rules.lifetimeMs === EVER && this.#watched.length > 0;
   }
 
@@ -52,43 +69,31 @@ export class Correlator {
    * Applies a write, which must have its key columns. Offsets must rise from write to write.
    * `found` is what `records.find` has just given for it.
    */
-  write(write: Row, offset: number, timeMs: number, found = 0): void {
+  write(write: Row, offset: number, timeMs: number, found = this.records.find(write)): void {
     const { records, rules } = this;
     const store = this.#store;
-    const record = found || records.open(write);
-    const { cells, starts, ends } = write;
-    const { watched, unwatched } = records.roles;
+    const record = found || records.open();
+    const written = this.#written;
+    const watchedCount = listWritten(write, this.#watched, written, 0);
+    const count = listWritten(write, records.roles.unwatched, written, watchedCount);
+    if (count > 0) store.add(record, write, written, count, offset, timeMs);
 
-    let hasWatched = false;
-    for (let index = 0; index < watched.length; index++) {
-      const column = watched[index]!;
-      if (starts[column]! < 0) continue;
-      hasWatched = true;
-      if (store.queueLength(record, column) > 0) this.#makeRoom(record, column);
-      store.add(
-        record,
-        column,
-        WAITING,
-        cells.bytes,
-        starts[column]!,
-        ends[column]!,
-        offset,
-        timeMs,
-      );
-    }
-    for (let index = 0; index < unwatched.length; index++) {
-      const column = unwatched[index]!;
-      if (starts[column]! < 0) continue;
-      if (!hasWatched) records.removeHead(record, column);
-      const role = hasWatched ? RIDING : WAITING;
-      store.add(record, column, role, cells.bytes, starts[column]!, ends[column]!, offset, timeMs);
+    // Unwatched values ride with watched ones, and queue only when they come alone.
+    for (let index = 0; index < (watchedCount || count); index++) {
+      const value = written[index]!;
+      const column = store.column(value);
+      if (store.queueLength(record, column) > 0) {
+        if (watchedCount > 0) this.#makeRoom(record, column);
+        else records.removeHead(record, column);
+      }
+      store.enqueue(record, value);
     }
 
-    if (hasWatched) this.#emitReady(record);
+    if (watchedCount > 0) this.#emitReady(record);
     else if (this.#watched.length === 0) this.#emitUnwatched(record, timeMs);
     records.closeIfEmpty(record);
     while (store.keys.size > rules.maxPending) this.#evictOldestKey('maxPending');
-    while (store.heap.usedBytes > rules.maxBytes) this.#evictOldestKey('maxBytes');
+    while (store.heldBytes > rules.maxBytes) this.#evictOldestKey('maxBytes');
   }
 
   /** Lets go of what has waited for its lifetime. No write from before this time may still come. */

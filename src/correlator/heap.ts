@@ -20,15 +20,27 @@ function sizeClass(block: number): number {
  * would spend most of their time in the garbage collector. Address 0 means none.
  */
 export class Heap {
-  words = new Int32Array(1024);
-  doubles = new Float64Array(this.words.buffer);
-  bytes: Buffer = Buffer.from(this.words.buffer);
+  words = new Int32Array(0);
+  doubles = new Float64Array(0);
+  bytes: Buffer = Buffer.alloc(0);
   usedBytes = 0;
   /** Takes what was loaded only to bring it into the cache, so that the compiler keeps the loads. */
   touched = 0;
 
   readonly #freeLists = new Int32Array(256);
+  readonly #spareWords: number;
   #top = 2;
+
+  /** That many bytes after `usedEnd` are always free for the caller, until it next allocates. */
+  constructor(spareBytes: number) {
+    this.#spareWords = wordsFor(spareBytes);
+    this.#grow();
+  }
+
+  /** No block lies past this byte. */
+  get usedEnd(): number {
+    return this.#top * 4;
+  }
 
   /** The block holds old data. The three views may be new afterwards. */
   allocate(words: number): number {
@@ -42,7 +54,7 @@ export class Heap {
     }
     const address = this.#top;
     this.#top += block;
-    if (this.#top > this.words.length) this.#grow();
+    if (this.#top + this.#spareWords > this.words.length) this.#grow();
     return address;
   }
 
@@ -56,8 +68,9 @@ export class Heap {
 
   #grow(): void {
     // The monitor's limit is half of this, so the rest is free blocks, which a restore leaves behind.
-    if (this.#top > MAX_WORDS) throw new OutageError("A monitor's memory is fragmented.");
-    const grown = new Int32Array(Math.min(this.#top * 2, MAX_WORDS));
+    const needed = this.#top + this.#spareWords;
+    if (needed > MAX_WORDS) throw new OutageError("A monitor's memory is fragmented.");
+    const grown = new Int32Array(Math.min(needed * 2, MAX_WORDS));
     grown.set(this.words);
     this.words = grown;
     this.doubles = new Float64Array(grown.buffer);

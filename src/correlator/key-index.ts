@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { copyBytes, equalBytes, hashBytes } from '../bytes/byte-runs.js';
 import { type Heap, wordsFor } from './heap.js';
+import type { RecordKey } from './record-key.js';
 
 // The words of an entry, after its body.
 const HASH = 0;
@@ -10,6 +11,7 @@ const KEY = 2;
 /** Finds a key's entry in the heap: an open-addressed hash table over bytes. */
 export class KeyIndex {
   size = 0;
+  heldBytes = 0;
 
   readonly #heap: Heap;
   readonly #bodyWords: number;
@@ -25,18 +27,26 @@ export class KeyIndex {
   }
 
   /** The key's entry, or 0. */
-  find(key: Buffer, start: number, end: number): number {
-    return this.#slots[this.#slotOf(this.hash(key, start, end), key, start, end) + 1]!;
+  find({ bytes, start, end }: RecordKey, hash: number): number {
+    const slots = this.#slots;
+    const mask = slots.length - 2;
+    for (let slot = hash & mask; ; slot = (slot + 2) & mask) {
+      const entry = slots[slot + 1]!;
+      if (entry === 0 || (slots[slot] === hash && this.#holds(entry, bytes, start, end)))
+        return entry;
+    }
   }
 
-  /** The key's entry. A new one has a body of zeros. */
-  open(key: Buffer, start: number, end: number): number {
-    const hash = this.hash(key, start, end);
+  /** Makes an entry, with a body of zeros, for a key that has none. */
+  add({ bytes: key, start, end }: RecordKey, hash: number): number {
     const slots = this.#slots;
-    const slot = this.#slotOf(hash, key, start, end);
-    if (slots[slot + 1] !== 0) return slots[slot + 1]!;
+    const mask = slots.length - 2;
+    let slot = hash & mask;
+    while (slots[slot + 1] !== 0) slot = (slot + 2) & mask;
     const body = this.#bodyWords;
-    const entry = this.#heap.allocate(body + KEY + wordsFor(end - start));
+    const size = body + KEY + wordsFor(end - start);
+    const entry = this.#heap.allocate(size);
+    this.heldBytes += size * 4;
     const { words, bytes } = this.#heap;
     for (let word = 0; word < body; word++) words[entry + word] = 0;
     words[entry + body + HASH] = hash;
@@ -62,7 +72,9 @@ export class KeyIndex {
     }
     slots[hole + 1] = 0;
     this.size--;
-    this.#heap.free(entry, this.#bodyWords + KEY + wordsFor(this.keyLength(entry)));
+    const size = this.#bodyWords + KEY + wordsFor(this.keyLength(entry));
+    this.heldBytes -= size * 4;
+    this.#heap.free(entry, size);
   }
 
   /** Where the key lies in the heap's bytes. */
@@ -74,8 +86,8 @@ export class KeyIndex {
     return this.#heap.words[entry + this.#bodyWords + KEY_LENGTH]!;
   }
 
-  hash(key: Buffer, start: number, end: number): number {
-    return hashBytes(key, start, end, this.#seed);
+  hash({ bytes, start, end }: RecordKey): number {
+    return hashBytes(bytes, start, end, this.#seed);
   }
 
   /** Replaces each hash with the entry that probably has it, or 0. It is quicker than a look-up each. */
@@ -91,17 +103,6 @@ export class KeyIndex {
       while (slots[slot + 1] !== 0 && slots[slot] !== hashes[index]) slot = (slot + 2) & mask;
       hashes[index] = slots[slot + 1]!;
     }
-  }
-
-  /** The slot that has the key, or the empty one where it would go. */
-  #slotOf(hash: number, key: Buffer, start: number, end: number): number {
-    const slots = this.#slots;
-    const mask = slots.length - 2;
-    let slot = hash & mask;
-    for (; slots[slot + 1] !== 0; slot = (slot + 2) & mask) {
-      if (slots[slot] === hash && this.#holds(slots[slot + 1]!, key, start, end)) break;
-    }
-    return slot;
   }
 
   #holds(entry: number, key: Buffer, start: number, end: number): boolean {

@@ -1,6 +1,6 @@
 import type { Row } from '../columns/row.js';
 import type { Correlator } from './correlator.js';
-import { KEPT } from './value-store.js';
+import { KEPT } from './value-layout.js';
 
 export interface PendingKey {
   /** The tuple so far. Valid until the next key. */

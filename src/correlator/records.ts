@@ -1,21 +1,27 @@
-import { ByteReader } from '../bytes/byte-reader.js';
-import { ByteWriter } from '../bytes/byte-writer.js';
 import { Row } from '../columns/row.js';
+import { RecordKey } from './record-key.js';
 import { type ColumnRoles, columnRoles, type MonitorRules } from './rules.js';
-import { KEPT, RIDING, ValueStore, WAITING } from './value-store.js';
+import { KEPT, RIDING, WAITING } from './value-layout.js';
+import { ValueStore } from './value-store.js';
 
 /** Room after a row's own columns, so that adding `_id` and the like takes no copy. */
 const SPARE_COLUMNS = 3;
+
+/** Enough for those: they hold the monitor's name, some numbers, and a list of columns. */
+const spareBytesFor = ({ name, columns }: MonitorRules): number =>
+  3 * (name.length + JSON.stringify(columns.map((column) => column.name)).length) + 256;
 
 /** Each key's record: how values join it, and how a row is made from them and leaves it. */
 export class Records {
   readonly store: ValueStore;
   readonly roles: ColumnRoles;
-  /** The row that `gather` made. */
+  /** The row that `gather` made. Its cells are the heap's own, so it lasts until a value is added. */
   readonly row: Row;
+  readonly key: RecordKey;
 
-  readonly #key = new ByteWriter();
-  readonly #keyReader = new ByteReader();
+  #hash = 0;
+  /** The watched columns, then the unwatched. */
+  readonly #valueColumns: readonly number[];
   /** By column, the value that `gather` chose. */
   readonly #chosen: Int32Array;
   /** The first riding value of each write that `gather` took from. */
@@ -23,22 +29,29 @@ export class Records {
   #guesses = new Int32Array(0);
 
   constructor(rules: MonitorRules) {
-    this.store = new ValueStore(rules.columns.length);
+    this.store = new ValueStore(rules.columns.length, spareBytesFor(rules));
     this.roles = columnRoles(rules);
+    this.key = new RecordKey(this.roles.key);
+    this.#valueColumns = [...this.roles.watched, ...this.roles.unwatched];
     this.row = new Row(rules.columns.length + SPARE_COLUMNS);
     this.#chosen = new Int32Array(rules.columns.length);
   }
 
   /** The record of a write's key, or 0 if the key holds nothing. */
   find(write: Row): number {
-    const key = this.#keyOf(write);
-    return this.store.keys.find(key.bytes, 0, key.length);
+    this.key.take(write);
+    return this.findKey();
   }
 
-  /** The record of a write's key. Call `closeIfEmpty` when done with it. */
-  open(write: Row): number {
-    const key = this.#keyOf(write);
-    return this.store.keys.open(key.bytes, 0, key.length);
+  /** The same for what `key` has taken. */
+  findKey(): number {
+    this.#hash = this.store.keys.hash(this.key);
+    return this.store.keys.find(this.key, this.#hash);
+  }
+
+  /** Makes a record for the key that was just not found. Call `closeIfEmpty` when done with it. */
+  open(): number {
+    return this.store.keys.add(this.key, this.#hash);
   }
 
   /** Speeds up the coming writes, and changes nothing. */
@@ -46,11 +59,11 @@ export class Records {
     const { keys } = this.store;
     if (this.#guesses.length < count) this.#guesses = new Int32Array(writes.length);
     for (let index = 0; index < count; index++) {
-      const key = this.#keyOf(writes[index]!);
-      this.#guesses[index] = keys.hash(key.bytes, 0, key.length);
+      this.key.take(writes[index]!);
+      this.#guesses[index] = keys.hash(this.key);
     }
     keys.guessEntries(this.#guesses, count);
-    this.store.warm(this.#guesses, count, this.roles.watched);
+    this.store.warmer.warmRecords(this.#guesses, count, this.roles.watched);
   }
 
   closeIfEmpty(record: number): void {
@@ -71,31 +84,14 @@ export class Records {
    * unwatched values that apply. With `onlyColumn`, from that one head and its riders.
    */
   gather(record: number, untilMs: number, onlyColumn = -1): void {
-    const { store, row, roles } = this;
+    const { store } = this;
     const chosen = this.#chosen;
-    store.warmQueues(record, roles.watched);
-    this.#startRow(record);
-    if (this.#riders.length > 0) this.#riders.length = 0;
-    for (const column of roles.unwatched) {
-      chosen[column] = onlyColumn < 0 ? this.#headUntil(record, column, untilMs) : 0;
-    }
-    let lastOffset = -1;
-    for (let index = 0; index < roles.watched.length; index++) {
-      const column = roles.watched[index]!;
-      const value =
-        onlyColumn < 0 || onlyColumn === column ? this.#headUntil(record, column, untilMs) : 0;
-      chosen[column] = value;
-      if (value === 0) continue;
-      row.set(column, store.heap.bytes, store.cellStart(value), store.cellEnd(value));
-      if (roles.unwatched.length === 0 || store.role(value) === KEPT) continue;
-      if (store.offset(value) !== lastOffset) this.#chooseRiders(this.#firstRider(value));
-      lastOffset = store.offset(value);
-    }
-    for (const column of roles.unwatched) {
-      const value = chosen[column]!;
-      if (value !== 0)
-        row.set(column, store.heap.bytes, store.cellStart(value), store.cellEnd(value));
-    }
+    const columns = this.#valueColumns;
+    for (let index = 0; index < columns.length; index++)
+      chosen[columns[index]!] = store.head(record, columns[index]!);
+    if (untilMs !== Number.POSITIVE_INFINITY || onlyColumn >= 0) this.#narrow(untilMs, onlyColumn);
+    if (this.roles.unwatched.length > 0) this.#chooseAllRiders();
+    this.#show(record);
   }
 
   /**
@@ -138,22 +134,40 @@ export class Records {
     for (const rider of this.#riders) this.#dropIfUncarried(rider);
   }
 
-  #keyOf({ cells, starts, ends }: Row): ByteWriter {
-    const key = this.#key;
-    const columns = this.roles.key;
-    key.length = 0;
-    for (let index = 0; index < columns.length; index++) {
-      key.sized(cells.bytes, starts[columns[index]!]!, ends[columns[index]!]!);
+  #narrow(untilMs: number, onlyColumn: number): void {
+    for (const column of this.#valueColumns) {
+      const value = this.#chosen[column]!;
+      const isOther = onlyColumn >= 0 && column !== onlyColumn;
+      if (value !== 0 && (isOther || this.store.timeMs(value) > untilMs)) this.#chosen[column] = 0;
     }
-    return key;
   }
 
-  #startRow(record: number): void {
+  #chooseAllRiders(): void {
+    const { store } = this;
+    if (this.#riders.length > 0) this.#riders.length = 0;
+    let lastOffset = -1;
+    for (const column of this.roles.watched) {
+      const value = this.#chosen[column]!;
+      if (value === 0 || store.role(value) === KEPT) continue;
+      if (store.offset(value) !== lastOffset) this.#chooseRiders(this.#firstRider(value));
+      lastOffset = store.offset(value);
+    }
+  }
+
+  #show(record: number): void {
     const { store, row } = this;
-    const start = store.keys.keyStart(record);
-    const key = this.#keyReader.open(store.heap.bytes, start, start + store.keys.keyLength(record));
-    row.clear();
-    for (const column of this.roles.key) row.set(column, key.bytes, key.skip(key.varint()), key.at);
+    const { starts, ends, cells } = row;
+    const chosen = this.#chosen;
+    cells.bytes = store.heap.bytes;
+    cells.length = store.heap.usedEnd;
+    for (let column = 0; column < chosen.length; column++) {
+      const value = chosen[column]!;
+      starts[column] = value === 0 ? -1 : store.cellStart(value);
+      ends[column] = store.cellEnd(value);
+    }
+    for (let column = chosen.length; column < starts.length; column++) starts[column] = -1;
+    const keyStart = store.keys.keyStart(record);
+    this.key.show(keyStart, keyStart + store.keys.keyLength(record), row);
   }
 
   #headUntil(record: number, column: number, untilMs: number): number {

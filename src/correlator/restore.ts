@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { Row } from '../columns/row.js';
 import { LakeweirError } from '../diagnostics/errors.js';
 import type { Correlator } from './correlator.js';
 import {
@@ -9,7 +10,7 @@ import {
 } from './saved-state.js';
 import { type SavedShape, shapeOf } from './state-format.js';
 import { StateJournal } from './state-journal.js';
-import { KEPT, RIDING, WAITING } from './value-store.js';
+import { KEPT, RIDING, WAITING } from './value-layout.js';
 
 export interface Restored {
   readonly journal: StateJournal;
@@ -49,8 +50,12 @@ function restoreMonitor(saved: SavedMonitor, correlator: Correlator): void {
   }
   const isWatched = rules.columns.map((_, column) => roles.watched.includes(column));
 
+  const write = new Row(rules.columns.length);
+  write.cells.bytes = saved.bytes;
+  const added = new Int32Array(1);
   const add = (value: SavedValue, role: number): void => {
-    const record = store.keys.open(saved.bytes, value.keyStart, value.keyEnd);
+    records.key.takeSaved(saved.bytes, value.keyStart, value.keyEnd);
+    const record = records.findKey() || records.open();
     const head = store.head(record, value.column);
     const queues =
       isWatched[value.column] &&
@@ -58,11 +63,12 @@ function restoreMonitor(saved: SavedMonitor, correlator: Correlator): void {
       store.role(head) !== KEPT &&
       rules.onRepeat === 'queue';
     if (role !== RIDING && !queues) records.removeHead(record, value.column);
-    const { column, cellStart, cellEnd, offset, timeMs } = value;
-    store.setSavedId(
-      store.add(record, column, role, saved.bytes, cellStart, cellEnd, offset, timeMs),
-      value.id,
-    );
+    write.place(value.column, value.cellStart, value.cellEnd);
+    added[0] = value.column;
+    store.add(record, write, added, 1, value.offset, value.timeMs);
+    if (role !== RIDING) store.enqueue(record, added[0]!);
+    if (role === KEPT) store.keep(added[0]!);
+    store.setSavedId(added[0]!, value.id);
   };
 
   // Whether an unwatched value rides is known only once all of its write has been read.

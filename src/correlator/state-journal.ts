@@ -9,7 +9,7 @@ import {
   shapeOf,
   tagOf,
 } from './state-format.js';
-import { KEPT } from './value-store.js';
+import { COUNTS, ENTRIES, ENTRY_WORDS, GONE, KEPT, MADE_SHIFT, NEWER } from './value-layout.js';
 
 /** Where a journal stands, so that a restored one can be appended to. */
 export interface JournalPosition {
@@ -52,9 +52,7 @@ export class StateJournal {
     out.sized(notes, 0, notes.length);
     for (const [index, correlator] of this.#correlators.entries()) {
       const { store } = correlator.records;
-      let id = this.#addedValues[index]!;
-      writeSection(correlator, replaces, out, (value) => store.setSavedId(value, ++id));
-      this.#addedValues[index] = id;
+      this.#addedValues[index] = writeSection(correlator, replaces, out, this.#addedValues[index]);
       store.removedIds.length = store.keptIds.length = store.firstUnsaved = 0;
     }
     out.append(checksumOf(out.view()));
@@ -84,36 +82,44 @@ function writeShapes(correlators: readonly Correlator[], out: ByteWriter): void 
   out.sized(shapes, 0, shapes.length);
 }
 
+/** With `lastId`, the values get the ids after it, and the last of those is returned. */
 function writeSection(
-  { counts, records: { store } }: Correlator,
+  { counts, records: { store, key } }: Correlator,
   whole: boolean,
   out: ByteWriter,
-  written?: (value: number) => void,
-): void {
+  lastId?: number,
+): number {
   for (const count of [counts.tuples, counts.expired, counts.replaced]) out.varint(count);
   for (const ids of [store.removedIds, store.keptIds]) {
     if (!whole) out.append(ids.view());
     out.varint(0);
   }
-  const { bytes } = store.heap;
+  const { bytes, words } = store.heap;
+  let id = lastId ?? 0;
   let offset = -1;
   let timeMs = 0;
-  const first = whole ? store.oldest : store.firstUnsaved;
-  for (let value = first, cold = first; value !== 0; value = store.newer(value)) {
-    if (value === cold) cold = store.warmKeysFrom(value);
-    const startsWrite = store.offset(value) !== offset;
-    const flags = (startsWrite ? STARTS_WRITE : 0) | (store.role(value) === KEPT ? IS_KEPT : 0);
-    out.varint(tagOf(store.column(value), flags));
-    if (startsWrite) {
-      out.varint(store.offset(value) - offset);
-      out.varint(store.timeMs(value) - timeMs);
-      offset = store.offset(value);
-      timeMs = store.timeMs(value);
-      const keyStart = store.keys.keyStart(store.record(value));
-      out.sized(bytes, keyStart, keyStart + store.keys.keyLength(store.record(value)));
+  const first = whole ? store.oldestBlock : store.firstUnsaved;
+  for (let block = first, cold = first; block !== 0; block = words[block + NEWER]!) {
+    if (block === cold) cold = store.warmer.warmKeysFrom(block);
+    const end = block + ENTRIES + (words[block + COUNTS]! >> MADE_SHIFT) * ENTRY_WORDS;
+    for (let value = block + ENTRIES; value < end; value += ENTRY_WORDS) {
+      const role = store.role(value);
+      if (role === GONE) continue;
+      const startsWrite = store.offset(value) !== offset;
+      const flags = (startsWrite ? STARTS_WRITE : 0) | (role === KEPT ? IS_KEPT : 0);
+      out.varint(tagOf(store.column(value), flags));
+      if (startsWrite) {
+        out.varint(store.offset(value) - offset);
+        out.varint(store.timeMs(value) - timeMs);
+        offset = store.offset(value);
+        timeMs = store.timeMs(value);
+        const keyStart = store.keys.keyStart(store.record(value));
+        key.save(bytes, keyStart, keyStart + store.keys.keyLength(store.record(value)), out);
+      }
+      out.sized(bytes, store.cellStart(value), store.cellEnd(value));
+      if (lastId !== undefined) store.setSavedId(value, ++id);
     }
-    out.sized(bytes, store.cellStart(value), store.cellEnd(value));
-    written?.(value);
   }
   out.varint(0);
+  return id;
 }

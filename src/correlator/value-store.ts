@@ -1,111 +1,133 @@
 import { copyBytes } from '../bytes/byte-runs.js';
 import { ByteWriter } from '../bytes/byte-writer.js';
+import type { Row } from '../columns/row.js';
+import { CacheWarmer } from './cache-warmer.js';
 import { Heap, wordsFor } from './heap.js';
 import { KeyIndex } from './key-index.js';
-
-/** In its column's queue, and in no tuple yet. */
-export const WAITING = 0;
-/** Unwatched, and travelling with the watched values of its write. It is in no queue. */
-export const RIDING = 1;
-/** Already in a tuple, and still in its queue because `deleteOnGet` is false. */
-export const KEPT = 2;
-
-// The words of a value.
-const OLDER = 0;
-const NEWER = 1;
-const NEXT_IN_QUEUE = 2;
-const RECORD = 3;
-const OFFSET = 4;
-const TIME = 6;
-const SAVED_ID = 8;
-const COLUMN_AND_ROLE = 9;
-const CELL_LENGTH = 10;
-const CELL = 11;
-
-// The words of a record. A queue is a ring, given by its last value and its length.
-const VALUE_COUNT = 0;
-const QUEUES = 1;
-
-const WARMED_KEYS = 128;
-const RECENT = 2 ** 16;
+import {
+  BLOCK_WORDS,
+  CELL_END,
+  CELL_START,
+  COLUMN_MASK,
+  COLUMN_SHIFT,
+  COUNTS,
+  DISTANCE_SHIFT,
+  ENTRIES,
+  ENTRY_WORDS,
+  GONE,
+  KEPT,
+  LEFT_MASK,
+  MADE_SHIFT,
+  NEWER,
+  NEXT_IN_QUEUE,
+  OFFSET,
+  OLDER,
+  QUEUE_WORDS,
+  QUEUES,
+  RECORD,
+  RIDING,
+  ROLE_MASK,
+  SAVED_ID,
+  TAG,
+  TIME,
+  VALUE_COUNT,
+  WAITING,
+} from './value-layout.js';
 
 /** About what the journal adds to a value's key and cell. */
 const SAVED_OVERHEAD_BYTES = 8;
+/** About what a value takes beside its cell, in a block of its own. */
+const HELD_OVERHEAD_BYTES = 48;
+/** A block stays whole until its last value goes, so large cells don't share one. */
+const SHARED_BYTES = 256;
+const SHARED_BYTES_PER_VALUE = 32;
 
-/**
- * The values that a monitor holds. Values and records are addresses in a heap, and 0 is none.
- * Each value is in one list by arrival, where those of one write lie together.
- */
+/** The values that a monitor holds. Values, blocks and records are addresses in a heap, and 0 is none. */
 export class ValueStore {
-  readonly heap: Heap = new Heap();
+  readonly heap: Heap;
   readonly keys: KeyIndex;
-  oldest = 0;
-  /** About how large a snapshot would be. */
-  snapshotBytes = 0;
+  readonly warmer: CacheWarmer;
+  oldestBlock = 0;
 
-  /** The oldest value that the journal lacks. It lacks all newer ones too. */
+  /** The oldest block that the journal lacks. It lacks all newer ones too. */
   firstUnsaved = 0;
   /** The journal's ids, as varints, of the values that were since removed or kept. */
   readonly removedIds: ByteWriter = new ByteWriter();
   readonly keptIds: ByteWriter = new ByteWriter();
 
-  readonly #warmed = new Int32Array(1024);
-  /** A ring of where values were last added. Some have gone since, so it is only a hint. */
-  readonly #recent = new Int32Array(RECENT);
-  #recentStart = 0;
-  #recentEnd = 0;
-  #newest = 0;
+  #newestBlock = 0;
+  #values = 0;
+  #cellBytes = 0;
+  /** Each value's key. */
+  #keyBytes = 0;
 
-  constructor(width: number) {
-    this.keys = new KeyIndex(this.heap, QUEUES + width * 2);
+  constructor(width: number, spareBytes: number) {
+    this.heap = new Heap(spareBytes);
+    this.keys = new KeyIndex(this.heap, QUEUES + width * QUEUE_WORDS);
+    this.warmer = new CacheWarmer(this.heap, this.keys);
+  }
+
+  /** About how large a snapshot would be. */
+  get snapshotBytes(): number {
+    return this.#values * SAVED_OVERHEAD_BYTES + this.#keyBytes + this.#cellBytes;
+  }
+
+  /** What counts against a memory limit. It leaves out how values share blocks, which a restore changes. */
+  get heldBytes(): number {
+    return this.#values * HELD_OVERHEAD_BYTES + this.#cellBytes + this.keys.heldBytes;
+  }
+
+  get oldest(): number {
+    return this.oldestBlock && this.#nearest(this.oldestBlock, this.oldestBlock + ENTRIES, 1);
   }
 
   record(value: number): number {
-    return this.heap.words[value + RECORD]!;
+    return this.heap.words[this.#block(value) + RECORD]!;
   }
 
   column(value: number): number {
-    return this.heap.words[value + COLUMN_AND_ROLE]! >> 2;
+    return (this.heap.words[value + TAG]! >> COLUMN_SHIFT) & COLUMN_MASK;
   }
 
   role(value: number): number {
-    return this.heap.words[value + COLUMN_AND_ROLE]! & 3;
+    return this.heap.words[value + TAG]! & ROLE_MASK;
   }
 
   /** The position of the value's write. */
   offset(value: number): number {
-    return this.heap.doubles[(value + OFFSET) >> 1]!;
+    return this.heap.doubles[(this.#block(value) + OFFSET) >> 1]!;
   }
 
   timeMs(value: number): number {
-    return this.heap.doubles[(value + TIME) >> 1]!;
+    return this.heap.doubles[(this.#block(value) + TIME) >> 1]!;
   }
 
+  /** The value that came before. Those of one write lie together. */
   older(value: number): number {
-    return this.heap.words[value + OLDER]!;
+    return this.#nearest(this.#block(value), value - ENTRY_WORDS, -1);
   }
 
   newer(value: number): number {
-    return this.heap.words[value + NEWER]!;
+    return this.#nearest(this.#block(value), value + ENTRY_WORDS, 1);
   }
 
   /** Where the cell lies in the heap's bytes. */
   cellStart(value: number): number {
-    return (value + CELL) * 4;
+    return this.heap.words[value + CELL_START]!;
   }
 
   cellEnd(value: number): number {
-    return (value + CELL) * 4 + this.heap.words[value + CELL_LENGTH]!;
+    return this.heap.words[value + CELL_END]!;
   }
 
   head(record: number, column: number): number {
     const { words } = this.heap;
-    const last = words[record + QUEUES + column * 2]!;
+    const last = words[record + QUEUES + column * QUEUE_WORDS]!;
     return last === 0 ? 0 : words[last + NEXT_IN_QUEUE]!;
   }
 
   queueLength(record: number, column: number): number {
-    return this.heap.words[record + QUEUES + column * 2 + 1]!;
+    return this.heap.words[record + QUEUES + column * QUEUE_WORDS + 1]!;
   }
 
   valueCount(record: number): number {
@@ -116,145 +138,140 @@ export class ValueStore {
     return this.valueCount(record) === 0;
   }
 
+  /** Adds the first `count` of `columns` from a write, as riding values. Each column's place then has its value. */
   add(
     record: number,
-    column: number,
-    role: number,
-    cell: Buffer,
-    start: number,
-    end: number,
+    write: Row,
+    columns: Int32Array,
+    count: number,
     offset: number,
     timeMs: number,
-  ): number {
-    const value = this.heap.allocate(CELL + wordsFor(end - start));
+  ): void {
+    const { starts, ends } = write;
+    let start = starts[columns[0]!]!;
+    let end = ends[columns[0]!]!;
+    for (let index = 1; index < count; index++) {
+      start = Math.min(start, starts[columns[index]!]!);
+      end = Math.max(end, ends[columns[index]!]!);
+    }
+    if (count > 1 && end - start > SHARED_BYTES + count * SHARED_BYTES_PER_VALUE) {
+      for (let index = 0; index < count; index++)
+        this.add(record, write, columns.subarray(index), 1, offset, timeMs);
+      return;
+    }
+    const cells = ENTRIES + count * ENTRY_WORDS;
+    const block = this.#addBlock(record, count, cells + wordsFor(end - start));
     const { words, doubles, bytes } = this.heap;
-    words[value + OLDER] = this.#newest;
-    words[value + NEWER] = 0;
-    words[value + RECORD] = record;
-    doubles[(value + OFFSET) >> 1] = offset;
-    doubles[(value + TIME) >> 1] = timeMs;
-    words[value + SAVED_ID] = 0;
-    words[value + COLUMN_AND_ROLE] = (column << 2) | role;
-    words[value + CELL_LENGTH] = end - start;
-    copyBytes(cell, start, end, bytes, (value + CELL) * 4);
-
-    if (this.#newest === 0) this.oldest = value;
-    else words[this.#newest + NEWER] = value;
-    this.#newest = value;
-    this.#recent[this.#recentEnd++ & (RECENT - 1)] = value;
-    if (this.firstUnsaved === 0) this.firstUnsaved = value;
-    words[record + VALUE_COUNT]!++;
-    this.snapshotBytes += this.#savedBytes(value, record);
-    if (role !== RIDING) this.#enqueue(record, column, value);
-    return value;
-  }
-
-  /** The value must be riding, or at the head of its queue. Its record stays, even if empty. */
-  remove(value: number): void {
-    const { words } = this.heap;
-    const record = words[value + RECORD]!;
-    if (this.role(value) !== RIDING) {
-      const queue = record + QUEUES + this.column(value) * 2;
-      if (--words[queue + 1]! === 0) words[queue] = 0;
-      else words[words[queue]! + NEXT_IN_QUEUE] = words[value + NEXT_IN_QUEUE]!;
+    doubles[(block + OFFSET) >> 1] = offset;
+    doubles[(block + TIME) >> 1] = timeMs;
+    copyBytes(write.cells.bytes, start, end, bytes, (block + cells) * 4);
+    const shift = (block + cells) * 4 - start;
+    let cellBytes = 0;
+    for (let index = 0, distance = ENTRIES; index < count; index++, distance += ENTRY_WORDS) {
+      const column = columns[index]!;
+      const value = block + distance;
+      words[value + TAG] = (distance << DISTANCE_SHIFT) | (column << COLUMN_SHIFT) | RIDING;
+      words[value + CELL_START] = starts[column]! + shift;
+      words[value + CELL_END] = ends[column]! + shift;
+      words[value + SAVED_ID] = 0;
+      cellBytes += ends[column]! - starts[column]!;
+      columns[index] = value;
     }
-    const older = words[value + OLDER]!;
-    const newer = words[value + NEWER]!;
-    if (older === 0) this.oldest = newer;
-    else words[older + NEWER] = newer;
-    if (newer === 0) this.#newest = older;
-    else words[newer + OLDER] = older;
-
-    if (value === this.firstUnsaved) this.firstUnsaved = newer;
-    if (words[value + SAVED_ID] !== 0) this.removedIds.varint(words[value + SAVED_ID]!);
-    words[record + VALUE_COUNT]!--;
-    this.snapshotBytes -= this.#savedBytes(value, record);
-    this.heap.free(value, CELL + wordsFor(words[value + CELL_LENGTH]!));
+    this.#cellBytes += cellBytes;
   }
 
-  keep(value: number): void {
-    const role = this.role(value);
-    if (role === KEPT) return;
+  /** Puts a riding value at the end of its column's queue, to wait. */
+  enqueue(record: number, value: number): void {
     const { words } = this.heap;
-    const column = this.column(value);
-    if (role === RIDING) this.#enqueue(this.record(value), column, value);
-    words[value + COLUMN_AND_ROLE] = (column << 2) | KEPT;
-    if (words[value + SAVED_ID] !== 0) this.keptIds.varint(words[value + SAVED_ID]!);
-  }
-
-  /**
-   * Brings records into the processor's cache, with the values that their next write would take.
-   * Among a million keys each of these is a wait for memory, and here the waits overlap.
-   */
-  warm(records: Int32Array, count: number, watched: readonly number[]): void {
-    const { words } = this.heap;
-    let loaded = 0;
-    for (let index = 0; index < count; index++) {
-      loaded |= words[records[index]!]! | words[(this.keys.keyStart(records[index]!) >> 2) + 2]!;
-    }
-    const values = this.#warmed;
-    let found = 0;
-    for (let index = 0; index < count && found + watched.length < values.length; index++) {
-      const record = records[index]!;
-      if (words[record + VALUE_COUNT]! < watched.length - 1) continue;
-      for (const column of watched) values[found++] = words[record + QUEUES + column * 2]!;
-    }
-    for (let index = 0; index < found; index++)
-      loaded |= words[values[index]!]! | words[values[index]! + CELL + 1]!;
-    this.heap.touched = loaded;
-  }
-
-  /** Brings the values of a record's queues into the cache, like `warm`. */
-  warmQueues(record: number, columns: readonly number[]): void {
-    const { words } = this.heap;
-    let loaded = 0;
-    for (let index = 0; index < columns.length; index++) {
-      const last = words[record + QUEUES + columns[index]! * 2]!;
-      loaded |= words[last]! | words[last + CELL + 1]!;
-    }
-    this.heap.touched = loaded;
-  }
-
-  /** Brings the keys of some values into the cache, like `warm`. Returns the value after the last. */
-  warmKeysFrom(first: number): number {
-    const { words } = this.heap;
-    const values = this.#warmed;
-    // Along the list each value is found only once the one before has come. The ring knows them at once.
-    let at = Math.max(this.#recentStart, this.#recentEnd - RECENT);
-    while (at < this.#recentEnd && this.#recent[at & (RECENT - 1)] !== first) at++;
-    this.#recentStart = at;
-    let loaded = 0;
-    for (const end = Math.min(at + WARMED_KEYS * 1.25, this.#recentEnd); at < end; at++) {
-      loaded |= words[this.#recent[at & (RECENT - 1)]! + NEWER]!;
-    }
-    let count = 0;
-    let next = first;
-    for (; next !== 0 && count < WARMED_KEYS; next = words[next + NEWER]!) values[count++] = next;
-    for (let index = 0; index < count; index++) {
-      const key = this.keys.keyStart(words[values[index]! + RECORD]!) >> 2;
-      loaded |= words[values[index]! + CELL + 1]! | words[key - 1]! | words[key + 3]!;
-    }
-    this.heap.touched = loaded;
-    return next;
-  }
-
-  setSavedId(value: number, id: number): void {
-    this.heap.words[value + SAVED_ID] = id;
-  }
-
-  #enqueue(record: number, column: number, value: number): void {
-    const { words } = this.heap;
-    const queue = record + QUEUES + column * 2;
+    const tag = words[value + TAG]!;
+    const queue = record + QUEUES + ((tag >> COLUMN_SHIFT) & COLUMN_MASK) * QUEUE_WORDS;
     const last = words[queue]!;
+    words[value + TAG] = (tag & ~ROLE_MASK) | WAITING;
     words[value + NEXT_IN_QUEUE] = last === 0 ? value : words[last + NEXT_IN_QUEUE]!;
     if (last !== 0) words[last + NEXT_IN_QUEUE] = value;
     words[queue] = value;
     words[queue + 1]!++;
   }
 
-  #savedBytes(value: number, record: number): number {
-    return (
-      SAVED_OVERHEAD_BYTES + this.keys.keyLength(record) + this.heap.words[value + CELL_LENGTH]!
-    );
+  /** The value must be riding, or at the head of its queue. Its record stays, even if empty. */
+  remove(value: number): void {
+    const { words } = this.heap;
+    const tag = words[value + TAG]!;
+    const block = value - (tag >> DISTANCE_SHIFT);
+    const record = words[block + RECORD]!;
+    if ((tag & ROLE_MASK) !== RIDING) {
+      const queue = record + QUEUES + ((tag >> COLUMN_SHIFT) & COLUMN_MASK) * QUEUE_WORDS;
+      if (--words[queue + 1]! === 0) words[queue] = 0;
+      else words[words[queue]! + NEXT_IN_QUEUE] = words[value + NEXT_IN_QUEUE]!;
+    }
+    words[value + TAG] = tag | GONE;
+    if (words[value + SAVED_ID] !== 0) this.removedIds.varint(words[value + SAVED_ID]!);
+    words[record + VALUE_COUNT]!--;
+    this.#values--;
+    this.#cellBytes -= words[value + CELL_END]! - words[value + CELL_START]!;
+    if ((--words[block + COUNTS]! & LEFT_MASK) === 0) this.#removeBlock(block);
+  }
+
+  keep(value: number): void {
+    const role = this.role(value);
+    if (role === KEPT) return;
+    if (role === RIDING) this.enqueue(this.record(value), value);
+    const { words } = this.heap;
+    words[value + TAG] = (words[value + TAG]! & ~ROLE_MASK) | KEPT;
+    if (words[value + SAVED_ID] !== 0) this.keptIds.varint(words[value + SAVED_ID]!);
+  }
+
+  setSavedId(value: number, id: number): void {
+    this.heap.words[value + SAVED_ID] = id;
+  }
+
+  #block(value: number): number {
+    return value - (this.heap.words[value + TAG]! >> DISTANCE_SHIFT);
+  }
+
+  /** The first value that is not gone, from an entry on, towards the newer (1) or the older (-1). */
+  #nearest(block: number, entry: number, direction: 1 | -1): number {
+    const { words } = this.heap;
+    const first = block + ENTRIES;
+    const end = first + (words[block + COUNTS]! >> MADE_SHIFT) * ENTRY_WORDS;
+    for (let value = entry; value >= first && value < end; value += direction * ENTRY_WORDS)
+      if ((words[value + TAG]! & ROLE_MASK) !== GONE) return value;
+    const next = words[block + (direction > 0 ? NEWER : OLDER)]!;
+    if (next === 0) return 0;
+    const place = direction > 0 ? 0 : (words[next + COUNTS]! >> MADE_SHIFT) - 1;
+    return this.#nearest(next, next + ENTRIES + place * ENTRY_WORDS, direction);
+  }
+
+  #addBlock(record: number, count: number, size: number): number {
+    const block = this.heap.allocate(size);
+    const { words } = this.heap;
+    words[block + OLDER] = this.#newestBlock;
+    words[block + NEWER] = 0;
+    words[block + RECORD] = record;
+    words[block + COUNTS] = (count << MADE_SHIFT) | count;
+    words[block + BLOCK_WORDS] = size;
+    if (this.#newestBlock === 0) this.oldestBlock = block;
+    else words[this.#newestBlock + NEWER] = block;
+    this.#newestBlock = block;
+    if (this.firstUnsaved === 0) this.firstUnsaved = block;
+    this.warmer.added(block);
+    words[record + VALUE_COUNT]! += count;
+    this.#values += count;
+    this.#keyBytes += count * this.keys.keyLength(record);
+    return block;
+  }
+
+  #removeBlock(block: number): void {
+    const { words } = this.heap;
+    const older = words[block + OLDER]!;
+    const newer = words[block + NEWER]!;
+    if (older === 0) this.oldestBlock = newer;
+    else words[older + NEWER] = newer;
+    if (newer === 0) this.#newestBlock = older;
+    else words[newer + OLDER] = older;
+    if (block === this.firstUnsaved) this.firstUnsaved = newer;
+    const count = words[block + COUNTS]! >> MADE_SHIFT;
+    this.#keyBytes -= count * this.keys.keyLength(words[block + RECORD]!);
+    this.heap.free(block, words[block + BLOCK_WORDS]!);
   }
 }

@@ -1,6 +1,5 @@
 import { ByteReader } from '../bytes/byte-reader.js';
 import { checkUtf8 } from '../bytes/byte-runs.js';
-import { parseCell } from '../columns/cell.js';
 import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { TimeZone } from '../time/time-zone.js';
@@ -21,6 +20,19 @@ interface FieldPlan {
   readonly column: number;
   readonly isUnion: boolean;
   readonly branches: readonly Branch[];
+  /** The byte that says that a double follows, which is the most common value. */
+  readonly doubleByte: number;
+}
+
+const DOUBLE_BYTES = 8;
+// Neither equals a byte, or the other.
+const NO_BYTE = -1;
+const END = -2;
+
+/** The byte by which a union chooses its branch with an action. */
+function unionByte(isUnion: boolean, branches: readonly Branch[], action: Action): number {
+  const index = branches.findIndex((branch) => branch.action === action);
+  return isUnion && index >= 0 && index < 64 ? index << 1 : NO_BYTE;
 }
 
 function actionFor(writer: WriterType, value: AvroValue, field: Field | undefined): Action {
@@ -40,7 +52,7 @@ export class AvroReader {
   readonly #fields: readonly Field[];
   readonly #zone: TimeZone;
   readonly #plans: readonly FieldPlan[];
-  /** By field, the byte that says it is null, as most of a write's fields are; -1 if there is none. */
+  /** By field, the byte that says it is null, as most of a write's fields are. */
   readonly #nullBytes: Int16Array;
   readonly #reader = new ByteReader();
 
@@ -54,82 +66,97 @@ export class AvroReader {
     this.#zone = zone;
     this.#plans = writer.map(({ name, isUnion, branches }) => {
       const column = fields.findIndex((field) => field.name === name);
-      const planned = branches.map((type) => {
+      const planned = branches.map((type): Branch => {
         const value = avroValue(type);
         const action = actionFor(type, value, fields[column]);
         const isFlat = value.kind !== 'bytes' && value.kind !== 'object';
         return { action: action === 'refuse' && ignoreExtra && isFlat ? 'drop' : action, value };
       });
-      return { name, column, isUnion, branches: planned };
+      return {
+        name,
+        column,
+        isUnion,
+        branches: planned,
+        doubleByte: unionByte(isUnion, planned, 'double'),
+      };
     });
-    this.#nullBytes = Int16Array.from(this.#plans, ({ isUnion, branches }) => {
-      const index = branches.findIndex(({ action }) => action === 'skip');
-      return isUnion && index >= 0 && index < 64 ? index << 1 : -1;
-    });
+    this.#nullBytes = Int16Array.from(this.#plans, ({ isUnion, branches }) =>
+      unionByte(isUnion, branches, 'skip'),
+    );
   }
 
+  /** The row gets a copy of the whole record, in which most of its cells lie as they are. */
   read(bytes: Buffer, start: number, end: number, row: Row): void {
     const reader = this.#reader.open(bytes, start, end);
     const plans = this.#plans;
     const nullBytes = this.#nullBytes;
+    const shift = row.cells.length - start;
+    row.cells.copy(bytes, start, end);
+    let at = start;
     let index = 0;
     try {
       for (; index < nullBytes.length; index++) {
-        if (reader.at < end && bytes[reader.at] === nullBytes[index]) {
-          reader.at++;
+        const byte = at < end ? bytes[at]! : END;
+        if (byte === nullBytes[index]) {
+          at++;
           continue;
         }
         const plan = plans[index]!;
-        const branch = plan.branches[plan.isUnion ? reader.varint() : 0];
-        if (!branch) throw new BadDataError('the Avro union has no such branch');
-        if (branch.action !== 'skip') this.#setCell(plan, branch, row);
+        if (byte === plan.doubleByte && at + DOUBLE_BYTES < end) {
+          at += 1 + DOUBLE_BYTES;
+          row.place(plan.column, at - DOUBLE_BYTES + shift, at + shift);
+          continue;
+        }
+        reader.at = at;
+        this.#readField(plan, row, shift);
+        at = reader.at;
       }
     } catch (error) {
       throw inColumn(this.#fields[plans[index]!.column], error);
     }
-    if (reader.at < end) throw new BadDataError('the Avro record is longer than its schema says');
+    if (at < end) throw new BadDataError('the Avro record is longer than its schema says');
   }
 
-  #setCell({ name, column }: FieldPlan, { action, value }: Branch, row: Row): void {
+  /** `shift` leads from a byte of the record to its copy in the row. */
+  #readField(plan: FieldPlan, row: Row, shift: number): void {
     const reader = this.#reader;
-    const { cells } = row;
-    const from = cells.length;
-    switch (action) {
-      case 'string': {
-        const start = reader.skip(reader.varint());
+    const branch = plan.branches[plan.isUnion ? reader.varint() : 0];
+    if (!branch) throw new BadDataError('the Avro union has no such branch');
+    let start = reader.at;
+    switch (branch.action) {
+      case 'string':
+        start = reader.skip(reader.varint());
         checkUtf8(reader.bytes, start, reader.at);
-        cells.copy(reader.bytes, start, reader.at);
         break;
-      }
       case 'double':
-        cells.copy(reader.bytes, reader.skip(8), reader.at);
+        reader.skip(DOUBLE_BYTES);
         break;
       case 'boolean':
-        cells.byte(booleanByte(reader));
+        booleanByte(reader);
         break;
       case 'varint': {
-        const start = reader.at;
-        inRange(reader.long(), value.type.kind as keyof typeof RANGES);
+        inRange(reader.long(), branch.value.type.kind as keyof typeof RANGES);
         // Without its padding, which would make equal keys differ.
         let last = reader.at - 1;
         while (last > start && (reader.bytes[last]! & 0x7f) === 0) last--;
-        cells.copy(reader.bytes, start, last + 1);
-        cells.bytes[cells.length - 1]! &= 0x7f;
-        break;
-      }
-      case 'convert': {
-        const field = this.#fields[column]!;
-        const text = value.text(reader);
-        checkKind(field, value.kind, text);
-        parseCell(field.type, text, this.#zone, cells);
-        break;
-      }
-      case 'drop':
-        value.text(reader);
+        row.cells.bytes[last + shift]! &= 0x7f;
+        row.place(plan.column, start + shift, last + 1 + shift);
         return;
+      }
       default:
-        throw unknownColumn(name, this.#fields);
+        this.#readUnusual(plan, branch, row);
+        return;
     }
-    row.claim(column, from);
+    row.place(plan.column, start + shift, reader.at + shift);
+  }
+
+  #readUnusual({ name, column }: FieldPlan, { action, value }: Branch, row: Row): void {
+    if (action === 'skip') return;
+    if (action === 'refuse') throw unknownColumn(name, this.#fields);
+    const text = value.text(this.#reader);
+    if (action === 'drop') return;
+    const field = this.#fields[column]!;
+    checkKind(field, value.kind, text);
+    row.parse(column, field.type, text, this.#zone);
   }
 }

@@ -19,11 +19,6 @@ export class KeyText {
     this.#plainColumn = key.length === 1 && fields[key[0]!]!.type.kind === 'string' ? key[0]! : -1;
   }
 
-  /** The text is a cell as it is, so it costs nothing. */
-  get isPlain(): boolean {
-    return this.#plainColumn >= 0;
-  }
-
   homeOf(row: Row, partitions: number): number {
     if (partitions === 1) return 0;
     const column = this.#plainColumn;

@@ -17,12 +17,7 @@ export class ResultRows implements Emitter {
   readonly #idPrefix: Buffer;
   readonly #width: number;
   #row!: Row;
-  readonly #id: LazyId = () =>
-    this.#row.cells.bytes.toString(
-      'latin1',
-      this.#row.starts[this.#width],
-      this.#row.ends[this.#width],
-    );
+  readonly #id: LazyId = () => this.#row.text(this.#width);
   #cause: number | string = 0;
   #tuples = 0;
   #expired = 0;

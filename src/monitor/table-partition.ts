@@ -57,7 +57,6 @@ export class TablePartition {
   readonly #stateful: readonly Correlator[];
   /** Nothing is ever on its way from another partition or topic, so each record tells the time. */
   readonly #isOnlyInput: boolean;
-  readonly #isHomeCostly: boolean;
 
   constructor(
     { topics, table, monitors, partition, partitions }: PartitionPlan,
@@ -73,7 +72,6 @@ export class TablePartition {
     this.correlators = monitors.map((rules, index) => new Correlator(rules, this.#results[index]!));
     this.#keyText = new KeyText(fields, keyColumnsOf(table));
     this.detour = new Detour(this.#keyText);
-    this.#isHomeCostly = partitions > 1 && !this.#keyText.isPlain;
     this.#reader = new WriteReader(topics, table, this.correlators);
     this.#seen = SeenWrites.of(table);
     this.#stateful = [...this.correlators, ...(this.#seen ? [this.#seen.correlator] : [])];
@@ -167,8 +165,8 @@ export class TablePartition {
 
   #route(record: RecordCursor, write: Row, timeMs: number, wasForwarded: boolean): void {
     const { correlators } = this;
-    // A key that is held here is at home here, and finding it is quicker than spelling it.
-    const found = this.#isHomeCostly ? (correlators[0]?.records.find(write) ?? 0) : 0;
+    // A key that is held here is at home here, and it must be looked up anyway.
+    const found = correlators[0]?.records.find(write) ?? 0;
     const home = found ? this.#partition : this.#keyText.homeOf(write, this.#partitions);
     const isAway = home !== this.#partition;
     if (isAway) this.detour.sentAway(record.offset);
@@ -180,7 +178,7 @@ export class TablePartition {
     this.#sink.arrived?.(record, write, timeMs, isRepeat);
     if (isRepeat) return;
     for (let index = 0; index < correlators.length; index++)
-      correlators[index]!.write(write, record.offset, timeMs, index === 0 ? found : 0);
+      correlators[index]!.write(write, record.offset, timeMs, index === 0 ? found : undefined);
   }
 
   #expire(nowMs: number): void {

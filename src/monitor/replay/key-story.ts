@@ -1,9 +1,8 @@
 import { equalBytes } from '../../bytes/byte-runs.js';
-import { ByteWriter } from '../../bytes/byte-writer.js';
 import { cellText } from '../../columns/cell.js';
 import type { Row } from '../../columns/row.js';
 import type { Correlator } from '../../correlator/correlator.js';
-import { KEPT } from '../../correlator/value-store.js';
+import { KEPT } from '../../correlator/value-layout.js';
 import { keyColumnsOf } from '../../events/table-shapes.js';
 import { markOf } from '../../events/write-marks.js';
 import type { RecordCursor } from '../../log/record-cursor.js';
@@ -116,15 +115,11 @@ class KeyFollower {
   }
 
   *#heldValues(): Generator<number> {
-    const { store } = this.#correlator.records;
-    const { cells, starts, ends } = this.#key;
-    const key = new ByteWriter();
-    for (const column of this.#keyColumns) key.sized(cells.bytes, starts[column]!, ends[column]!);
-    for (let value = store.oldest; value !== 0; value = store.newer(value)) {
-      const start = store.keys.keyStart(store.record(value));
-      const end = start + store.keys.keyLength(store.record(value));
-      if (equalBytes(store.heap.bytes, start, end, key.bytes, 0, key.length)) yield value;
-    }
+    const { records } = this.#correlator;
+    const { store } = records;
+    const record = records.find(this.#key);
+    for (let value = store.oldest; value !== 0; value = store.newer(value))
+      if (store.record(value) === record) yield value;
   }
 
   #isOurs({ cells, starts, ends }: Row): boolean {
@@ -178,10 +173,7 @@ class KeyFollower {
         if (explained && explained.rows.length < MAX_ROWS_OF_A_VALUE) explained.rows.push(_id);
         return { ...this.#cellOf(row, column), offset };
       });
-    const added = (index: number): string => {
-      const column = this.#subject.table.columns.length + index;
-      return row.cells.bytes.toString('utf8', row.starts[column]!, row.ends[column]!);
-    };
+    const added = (index: number): string => row.text(this.#subject.table.columns.length + index);
     const why = step === 'expired' && { missing: JSON.parse(added(1)), reason: added(2) };
     this.#add({ step, _id, values, ...why });
   }

@@ -22,27 +22,33 @@ function attachView(bytes: Buffer): DataView {
   return value;
 }
 
+export const isShortRun = (length: number): boolean => length >= PAIR && length <= LONG_RUN;
+
 /** The runs must not overlap. */
 export function copyBytes(from: Buffer, start: number, end: number, to: Buffer, at: number): void {
-  if (end - start < PAIR || end - start > LONG_RUN) copyOddRun(from, start, end, to, at);
-  else copyPairs(viewOf(from), start, end, viewOf(to), at - start);
+  if (isShortRun(end - start)) copyShortRun(viewOf(from), start, end, viewOf(to), at);
+  else copyOddRun(from, start, end, to, at);
 }
 
-function copyPairs(
+/** For a caller that has the views at hand, and a run that `isShortRun`. */
+export function copyShortRun(
   source: DataView,
   start: number,
   end: number,
   target: DataView,
-  shift: number,
+  to: number,
 ): void {
+  const shift = to - start;
   const last = end - PAIR;
-  for (let at = start; ; at = Math.min(at + PAIR, last)) {
-    const pair = source.getFloat64(at, true);
-    // Every double but a NaN keeps its bits.
-    if (Number.isNaN(pair)) copyWords(source, at, at + WORD, target, shift);
-    else target.setFloat64(at + shift, pair, true);
-    if (at === last) return;
-  }
+  for (let at = start; at < last; at += PAIR) copyPair(source, at, target, shift);
+  copyPair(source, last, target, shift);
+}
+
+function copyPair(source: DataView, at: number, target: DataView, shift: number): void {
+  const pair = source.getFloat64(at, true);
+  // Every double but a NaN keeps its bits.
+  if (Number.isNaN(pair)) copyWords(source, at, at + WORD, target, shift);
+  else target.setFloat64(at + shift, pair, true);
 }
 
 function copyWords(

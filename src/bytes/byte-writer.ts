@@ -1,6 +1,8 @@
-import { copyBytes, viewOf } from './byte-runs.js';
+import { copyBytes, copyShortRun, isShortRun, viewOf } from './byte-runs.js';
 
 const SHORT_TEXT = 24;
+/** Within these, a number holds a value's zigzag form. */
+const [LEAST_EXACT, MOST_EXACT] = [-(2n ** 52n), 2n ** 52n];
 
 /** How many bytes `ByteWriter.varint` takes for a 32-bit value. */
 export const varintSize = (value: number): number =>
@@ -10,19 +12,32 @@ export const varintSize = (value: number): number =>
 export class ByteWriter {
   bytes: Buffer;
   length = 0;
+  #view: DataView;
+  #capacity = 0;
 
   constructor(capacity = 256) {
     this.bytes = Buffer.allocUnsafeSlow(capacity);
+    this.#view = viewOf(this.bytes);
+    this.#capacity = capacity;
+  }
+
+  /** Goes on in another's buffer, as if it had written that many of its bytes. */
+  adopt(bytes: Buffer, length: number): void {
+    this.length = length;
+    if (bytes === this.bytes) return;
+    this.bytes = bytes;
+    this.#view = viewOf(bytes);
+    this.#capacity = bytes.length;
   }
 
   /** Makes room for more bytes. `bytes` may be another buffer afterwards. */
   reserve(count: number): void {
-    if (this.length + count > this.bytes.length) this.#grow(count);
+    if (this.length + count > this.#capacity) this.#grow(count);
   }
 
   byte(value: number): void {
     this.reserve(1);
-    this.bytes[this.length++] = value;
+    this.#view.setUint8(this.length++, value);
   }
 
   varint(value: number): void {
@@ -49,7 +64,7 @@ export class ByteWriter {
   }
 
   bigVarint(value: bigint): void {
-    if (value > -(2n ** 52n) && value < 2n ** 52n) {
+    if (value > LEAST_EXACT && value < MOST_EXACT) {
       this.varint(Number(value));
       return;
     }
@@ -61,13 +76,14 @@ export class ByteWriter {
   /** Little-endian, as in Avro. */
   double(value: number): void {
     this.reserve(8);
-    viewOf(this.bytes).setFloat64(this.length, value, true);
+    this.#view.setFloat64(this.length, value, true);
     this.length += 8;
   }
 
   copy(from: Buffer, start: number, end: number): void {
     this.reserve(end - start);
-    copyBytes(from, start, end, this.bytes, this.length);
+    if (isShortRun(end - start)) copyShortRun(viewOf(from), start, end, this.#view, this.length);
+    else copyBytes(from, start, end, this.bytes, this.length);
     this.length += end - start;
   }
 
@@ -126,14 +142,22 @@ export class ByteWriter {
       this.bigVarint(BigInt(value));
       return;
     }
-    let rest = value < 0 ? -2 * value - 1 : 2 * value;
-    for (; rest > 0x7f; rest = Math.floor(rest / 128)) this.byte((rest & 0x7f) | 0x80);
-    this.byte(rest);
+    // In two parts, so that the loops work on integers.
+    const zigzag = value < 0 ? -2 * value - 1 : 2 * value;
+    let high = (zigzag / 2 ** 28) | 0;
+    const low = (zigzag - high * 2 ** 28) | 0;
+    this.reserve(8);
+    const bytes = this.bytes;
+    let at = this.length;
+    for (let shift = 0; shift < 28; shift += 7) bytes[at++] = (low >> shift) | 0x80;
+    for (; high > 0x7f; high >>= 7) bytes[at++] = high | 0x80;
+    bytes[at++] = high;
+    this.length = at;
   }
 
   #grow(count: number): void {
     const grown = Buffer.allocUnsafeSlow(Math.max(this.bytes.length * 2, this.length + count));
     this.bytes.copy(grown, 0, 0, this.length);
-    this.bytes = grown;
+    this.adopt(grown, this.length);
   }
 }

@@ -1,13 +1,16 @@
-import { Decompress } from 'fzstd';
+import zstd from '@foxglove/wasm-zstd';
 
-/** `checkSize` hears each size that the result grows to, and throws to stop it there. */
-export function unpackZstd(packed: Buffer, checkSize: (unpackedBytes: number) => void): Buffer {
-  const pieces: Uint8Array[] = [];
-  let size = 0;
-  new Decompress((piece) => {
-    size += piece.length;
-    checkSize(size);
-    pieces.push(piece);
-  }).push(packed, true);
-  return Buffer.concat(pieces);
+/** The library does not tell damage from a result over the limit, so the error names both. */
+export async function zstdUnpacker(
+  maxBytes: number,
+  limit: string,
+): Promise<(packed: Buffer) => Buffer> {
+  await zstd.isLoaded;
+  return (packed) => {
+    try {
+      return zstd.decompress(packed, maxBytes);
+    } catch (cause) {
+      throw new Error(`its zstd data is damaged, or holds more than ${limit}`, { cause });
+    }
+  };
 }

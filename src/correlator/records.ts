@@ -158,8 +158,7 @@ export class Records {
     const { store, row } = this;
     const { starts, ends, cells } = row;
     const chosen = this.#chosen;
-    cells.bytes = store.heap.bytes;
-    cells.length = store.heap.usedEnd;
+    cells.adopt(store.heap.bytes, store.heap.usedEnd);
     for (let column = 0; column < chosen.length; column++) {
       const value = chosen[column]!;
       starts[column] = value === 0 ? -1 : store.cellStart(value);

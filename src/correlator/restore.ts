@@ -51,7 +51,7 @@ function restoreMonitor(saved: SavedMonitor, correlator: Correlator): void {
   const isWatched = rules.columns.map((_, column) => roles.watched.includes(column));
 
   const write = new Row(rules.columns.length);
-  write.cells.bytes = saved.bytes;
+  write.cells.adopt(saved.bytes, saved.bytes.length);
   const added = new Int32Array(1);
   const add = (value: SavedValue, role: number): void => {
     records.key.takeSaved(saved.bytes, value.keyStart, value.keyEnd);

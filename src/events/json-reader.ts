@@ -72,13 +72,14 @@ export class JsonReader {
     const type = field.type.kind;
     const { cells } = row;
     const from = cells.length;
-    const number = kind === 'number' ? scanner.shortNumber : Number.NaN;
+    const number = kind === 'number' ? scanner.plainNumber : Number.NaN;
     if (kind === 'string' && type === 'string' && !scanner.escaped && !field.list) {
       cells.copy(scanner.bytes, scanner.start, scanner.end);
     } else if (kind === 'number' && type === 'double') {
       cells.double(Number.isNaN(number) ? doubleOf(scanner.text(), field.type) : number);
     } else if (
-      type === 'int' ? (number | 0) === number : type === 'long' && Number.isInteger(number)
+      !scanner.isRounded &&
+      (type === 'int' ? (number | 0) === number : type === 'long' && Number.isInteger(number))
     ) {
       cells.varint(number);
     } else if (!takePlainCell(field.type, scanner.bytes, scanner.start, scanner.end, cells)) {

@@ -1,5 +1,6 @@
 import { NO_BYTES } from '../bytes/byte-reader.js';
 import { checkUtf8 } from '../bytes/byte-runs.js';
+import { MAX_TAIL_DIGITS, nearestDouble } from '../columns/nearest-double.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { ValueKind } from './row-shape.js';
 
@@ -17,7 +18,10 @@ const COMMA = code(',');
 const OPEN_LIST = code('[');
 const CLOSE_LIST = code(']');
 const LITERALS = ['true', 'false', 'null'];
-const POWERS_OF_TEN = Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
+const SMALL_E = code('e');
+const CAPITAL_E = code('E');
+/** The least number of 15 digits. */
+const FULL_HEAD = 1e14;
 
 /**
  * Finds JSON values in bytes. JSON.parse would round long numbers before a column could check
@@ -30,9 +34,14 @@ export class JsonScanner {
   end = 0;
   /** The last string had escapes, so its bytes are not its text. */
   escaped = false;
-  /** The last number, if its digits fit a double exactly and it had no exponent; else NaN. */
-  shortNumber = 0;
+  /** The last number as the nearest double, where that is quick to find; else NaN. */
+  plainNumber = 0;
+  /** It had over 15 digits, so it may be whole though its text is not. */
+  isRounded = false;
 
+  #head = 0;
+  #tail = 0;
+  #tailDigits = 0;
   #origin = 0;
   #at = 0;
   #limit = 0;
@@ -123,9 +132,11 @@ export class JsonScanner {
     let at = this.#at;
     let seenBits = 0;
     this.escaped = false;
-    for (; at < this.#limit && bytes[at] !== QUOTE && bytes[at]! >= 0x20; at++) {
-      seenBits |= bytes[at]!;
-      if (bytes[at] === BACKSLASH) {
+    for (const limit = this.#limit; at < limit; at++) {
+      const byte = bytes[at]!;
+      if (byte === QUOTE || byte < 0x20) break;
+      seenBits |= byte;
+      if (byte === BACKSLASH) {
         this.escaped = true;
         at++;
       }
@@ -154,37 +165,37 @@ export class JsonScanner {
     this.start = this.#at;
     this.escaped = false;
     const negative = this.#takeByte(MINUS);
-    this.shortNumber = 0;
-    const wholeDigits = this.#takeByte(ZERO) ? 1 : this.#digits();
+    this.#head = this.#tail = this.#tailDigits = 0;
+    if (!this.#takeByte(ZERO)) this.#digits();
     const fractionDigits = this.#takeByte(POINT) ? this.#digits() : 0;
-    // Both operands are exact, so the division rounds just as parsing the text would.
-    const size =
-      wholeDigits + fractionDigits <= 15
-        ? this.shortNumber / POWERS_OF_TEN[fractionDigits]!
-        : Number.NaN;
-    const hasExponent = this.#takeByte(code('e')) || this.#takeByte(code('E'));
+    const size = nearestDouble(this.#head, this.#tail, this.#tailDigits, fractionDigits);
+    this.isRounded = this.#tailDigits > 0;
+    const hasExponent = this.#takeByte(SMALL_E) || this.#takeByte(CAPITAL_E);
     if (hasExponent) {
       if (!this.#takeByte(MINUS)) this.#takeByte(PLUS);
       this.#digits();
     }
-    this.shortNumber = hasExponent ? Number.NaN : negative ? -size : size;
+    this.plainNumber = hasExponent ? Number.NaN : negative ? -size : size;
     this.end = this.#at;
     return 'number';
   }
 
-  /** Passes over one or more digits, and adds them to `shortNumber`. */
+  /** Passes over one or more digits. They join the head while that is exact, and then the tail. */
   #digits(): number {
+    const { bytes } = this;
+    const limit = this.#limit;
     const start = this.#at;
     let at = start;
-    let value = this.shortNumber;
-    for (; at < this.#limit; at++) {
-      const digit = this.bytes[at]! - ZERO;
+    let head = this.#head;
+    for (; at < limit; at++) {
+      const digit = bytes[at]! - ZERO;
       if (digit < 0 || digit > 9) break;
-      value = value * 10 + digit;
+      if (head < FULL_HEAD) head = head * 10 + digit;
+      else if (++this.#tailDigits <= MAX_TAIL_DIGITS) this.#tail = this.#tail * 10 + digit;
     }
     if (at === start) throw this.#broken('expected a digit');
     this.#at = at;
-    this.shortNumber = value;
+    this.#head = head;
     return at - start;
   }
 
@@ -224,6 +235,7 @@ export class JsonScanner {
   #peek(): number {
     for (; this.#at < this.#limit; this.#at++) {
       const byte = this.bytes[this.#at]!;
+      if (byte > 0x20) return byte;
       if (byte !== 0x20 && byte !== 0x0a && byte !== 0x0d && byte !== 0x09) return byte;
     }
     return -1;

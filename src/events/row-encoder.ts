@@ -61,6 +61,10 @@ export function writeJsonValue(field: Field, row: Row, column: number, out: Byte
     out.reserve(MAX_INSTANT_BYTES);
     out.length = writeInstant(cellReader.open(bytes, start, end).long(), out.bytes, out.length);
     out.byte(QUOTE);
+  } else if (field.type.kind === 'int' || field.type.kind === 'long') {
+    const value = cellReader.open(bytes, start, end).long();
+    if (typeof value === 'number') out.digits(value);
+    else out.ascii(String(value));
   } else if (
     field.type.kind !== 'double' ||
     !writeShortDouble(viewOf(bytes).getFloat64(start, true), out)
@@ -99,31 +103,39 @@ export class JsonEncoder implements RowEncoder {
   }
 }
 
+const OPTIONAL = 1;
+const SIZED = 2;
+const LIST = 4;
+const NULL_BRANCH = 0;
+const VALUE_BRANCH = 2;
+
 /** Writes the schema that `avroSchemaOf` gives for the fields, in the Confluent framing. */
 export class AvroEncoder implements RowEncoder {
   readonly #frame = Buffer.alloc(AVRO_FRAME_BYTES);
-  readonly #layouts: readonly { optional: boolean; sized: boolean; list: boolean }[];
+  /** By column, a sum of the flags above. */
+  readonly #layouts: Uint8Array;
 
   constructor(fields: readonly Field[], schemaId: number) {
     this.#frame.writeInt32BE(schemaId, 1);
-    this.#layouts = fields.map(({ required, type, list = false }) => ({
-      optional: !required,
-      sized: isSized(type),
-      list,
-    }));
+    this.#layouts = Uint8Array.from(
+      fields,
+      ({ required, type, list }) =>
+        (required ? 0 : OPTIONAL) | (list ? LIST : isSized(type) ? SIZED : 0),
+    );
   }
 
-  encode(row: Row, out: ByteWriter): void {
+  encode({ cells, starts, ends }: Row, out: ByteWriter): void {
     out.append(this.#frame);
-    const { bytes } = row.cells;
-    for (let column = 0; column < this.#layouts.length; column++) {
-      const { optional, sized, list } = this.#layouts[column]!;
-      const start = row.starts[column]!;
-      const end = row.ends[column]!;
-      if (optional) out.varint(start < 0 ? 0 : 1);
+    const { bytes } = cells;
+    const layouts = this.#layouts;
+    for (let column = 0, width = layouts.length; column < width; column++) {
+      const layout = layouts[column]!;
+      const start = starts[column]!;
+      if (layout & OPTIONAL) out.byte(start < 0 ? NULL_BRANCH : VALUE_BRANCH);
       if (start < 0) continue;
-      if (list) writeAvroList(JSON.parse(bytes.toString('utf8', start, end)), out);
-      else if (sized) out.sized(bytes, start, end);
+      const end = ends[column]!;
+      if (layout & SIZED) out.varint(end - start);
+      if (layout & LIST) writeAvroList(JSON.parse(bytes.toString('utf8', start, end)), out);
       else out.copy(bytes, start, end);
     }
   }

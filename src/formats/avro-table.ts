@@ -35,10 +35,8 @@ const CODECS: Readonly<Record<string, (block: Buffer) => Promise<Buffer>>> = {
     return bytes;
   },
   async zstandard(block) {
-    const { unpackZstd } = await import('../bytes/zstd.js');
-    return unpackZstd(block, (size) => {
-      if (size > MAX_BLOCK_BYTES) throw blockTooLarge();
-    });
+    const { zstdUnpacker } = await import('../bytes/zstd.js');
+    return (await zstdUnpacker(MAX_BLOCK_BYTES, `${MAX_BLOCK_MB} MB in one block`))(block);
   },
 };
 

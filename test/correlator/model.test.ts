@@ -85,3 +85,23 @@ test('finds each of many keys as they come and go, through snapshots and restart
   // All the changes together are over 5 MB.
   expect(largestState).toBeLessThan(3_100_000);
 });
+
+test('a small value that stays does not hold on to a large one of its write', () => {
+  const driver = new Driver(rulesWith({ deleteOnGet: false }));
+  for (let n = 0; n < 200; n++) {
+    driver.write({ k: `key ${n}`, a: n, b: 0, note: 'n'.repeat(100_000), tag: 't' });
+    driver.write({ k: `key ${n}`, b: 1, note: 'short' });
+  }
+  expect(driver.results.at(-1)).toMatchObject({ a: 199, b: 1, note: 'short', tag: 't' });
+  expect(driver.correlator.records.store.heap.usedBytes).toBeLessThan(100_000);
+});
+
+test('a restart does not change what counts against the memory limit', () => {
+  const driver = new Driver(rulesWith({ watch: ['a', 'b', 'c'], onRepeat: 'replace' }));
+  driver.write({ k: 'x', a: 1, b: 2, note: 'with both' });
+  driver.write({ k: 'x', a: 3, tag: 'with one' });
+  const { heldBytes } = driver.correlator.records.store;
+  driver.restart();
+  expect(heldBytes).toBeGreaterThan(0);
+  expect(driver.correlator.records.store.heldBytes).toBe(heldBytes);
+});

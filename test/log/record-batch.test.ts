@@ -1,9 +1,10 @@
 import { gzipSync } from 'node:zlib';
+import zstd from '@foxglove/wasm-zstd';
 import { crc32c } from '@node-rs/crc32';
 import fc from 'fast-check';
 import { compressFrameSync } from 'lz4-napi';
 import { compressSync } from 'snappy';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { ByteWriter, varintSize } from '../../src/bytes/byte-writer.js';
 import {
   type AbortedTransaction,
@@ -164,13 +165,16 @@ describe('read_committed', () => {
 });
 
 describe('a compressed batch that is too large or damaged is one fault, and is passed', () => {
+  beforeAll(() => zstd.isLoaded);
   const huge = (): Buffer => Buffer.alloc(257 * 2 ** 20);
 
   test.each<[string, number, () => Buffer]>([
     ['gzip', 1, () => gzipSync(huge(), { level: 1 })],
     ['snappy', 2, () => compressSync(huge())],
     ['lz4', 3, () => compressFrameSync(huge())],
-    ['zstd', 4, () => Buffer.from('no frame')],
+    ['zstd', 4, () => zstd.compress(huge(), 1)],
+    ['zstd that is cut short', 4, () => zstd.compress(Buffer.alloc(900, 'ab')).subarray(0, -1)],
+    ['zstd without a frame', 4, () => Buffer.from('no frame')],
     ['an unknown codec', 7, () => Buffer.from('?')],
   ])('%s', async (_, attributes, pack) => {
     const [values, nextOffset] = await read([

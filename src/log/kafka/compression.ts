@@ -2,6 +2,7 @@ import { gunzipSync } from 'node:zlib';
 
 /** What one batch may unpack to. */
 export const MAX_UNPACKED_BYTES = 256 * 2 ** 20;
+const LIMIT = '256 MiB';
 
 export type Unpack = (packed: Buffer) => Buffer;
 
@@ -10,7 +11,7 @@ const XERIAL_HEADER_BYTES = 16;
 const MAX_LZ4_RATIO = 255;
 
 function checkSize(unpackedBytes: number): void {
-  if (unpackedBytes > MAX_UNPACKED_BYTES) throw new Error('it holds more than 256 MiB');
+  if (unpackedBytes > MAX_UNPACKED_BYTES) throw new Error(`it holds more than ${LIMIT}`);
 }
 
 /** Java frames snappy blocks in the xerial way; librdkafka sends one bare block. */
@@ -71,8 +72,8 @@ const LOADERS: Readonly<Record<number, () => Promise<Unpack>>> = {
     };
   },
   4: async () => {
-    const { unpackZstd } = await import('../../bytes/zstd.js');
-    return (packed) => unpackZstd(packed, checkSize);
+    const { zstdUnpacker } = await import('../../bytes/zstd.js');
+    return zstdUnpacker(MAX_UNPACKED_BYTES, LIMIT);
   },
 };
 

@@ -3,6 +3,9 @@ import type { TimeZone } from '../time/time-zone.js';
 import { parseCell } from './cell.js';
 import type { ColumnType } from './column-type.js';
 
+/** Up to here a loop beats a call into the runtime. */
+const FEW_COLUMNS = 16;
+
 /** A flat record as cells, by column number. One Row is reused for every record that passes. */
 export class Row {
   /** Other bytes may lie between the cells. */
@@ -19,7 +22,8 @@ export class Row {
   clear(): void {
     this.cells.length = 0;
     const starts = this.starts;
-    for (let column = 0; column < starts.length; column++) starts[column] = -1;
+    if (starts.length > FEW_COLUMNS) starts.fill(-1);
+    else for (let column = 0; column < starts.length; column++) starts[column] = -1;
   }
 
   has(column: number): boolean {

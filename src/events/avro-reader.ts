@@ -1,5 +1,5 @@
 import { ByteReader } from '../bytes/byte-reader.js';
-import { checkUtf8 } from '../bytes/byte-runs.js';
+import { checkUtf8, viewOf } from '../bytes/byte-runs.js';
 import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { TimeZone } from '../time/time-zone.js';
@@ -25,14 +25,11 @@ interface FieldPlan {
 }
 
 const DOUBLE_BYTES = 8;
-// Neither equals a byte, or the other.
-const NO_BYTE = -1;
-const END = -2;
 
-/** The byte by which a union chooses its branch with an action. */
-function unionByte(isUnion: boolean, branches: readonly Branch[], action: Action): number {
-  const index = branches.findIndex((branch) => branch.action === action);
-  return isUnion && index >= 0 && index < 64 ? index << 1 : NO_BYTE;
+/** -1 for a field that is no union, or has no such branch. */
+function doubleByteOf(isUnion: boolean, branches: readonly Branch[]): number {
+  const index = branches.findIndex(({ action }) => action === 'double');
+  return isUnion && index >= 0 && index < 64 ? index << 1 : -1;
 }
 
 function actionFor(writer: WriterType, value: AvroValue, field: Field | undefined): Action {
@@ -52,8 +49,8 @@ export class AvroReader {
   readonly #fields: readonly Field[];
   readonly #zone: TimeZone;
   readonly #plans: readonly FieldPlan[];
-  /** By field, the byte that says it is null, as most of a write's fields are. */
-  readonly #nullBytes: Int16Array;
+  /** By field, how many from there on are null when their byte is 0, as most of a write's fields are. */
+  readonly #nullRuns: Int32Array;
   readonly #reader = new ByteReader();
 
   constructor(
@@ -77,32 +74,35 @@ export class AvroReader {
         column,
         isUnion,
         branches: planned,
-        doubleByte: unionByte(isUnion, planned, 'double'),
+        doubleByte: doubleByteOf(isUnion, planned),
       };
     });
-    this.#nullBytes = Int16Array.from(this.#plans, ({ isUnion, branches }) =>
-      unionByte(isUnion, branches, 'skip'),
-    );
+    this.#nullRuns = new Int32Array(writer.length + 1);
+    for (const [index, { isUnion, branches }] of [...this.#plans.entries()].reverse()) {
+      if (isUnion && branches[0]?.action === 'skip')
+        this.#nullRuns[index] = this.#nullRuns[index + 1]! + 1;
+    }
   }
 
   /** The row gets a copy of the whole record, in which most of its cells lie as they are. */
   read(bytes: Buffer, start: number, end: number, row: Row): void {
     const reader = this.#reader.open(bytes, start, end);
     const plans = this.#plans;
-    const nullBytes = this.#nullBytes;
+    const nullRuns = this.#nullRuns;
+    const view = viewOf(bytes);
     const shift = row.cells.length - start;
     row.cells.copy(bytes, start, end);
     let at = start;
     let index = 0;
     try {
-      for (; index < nullBytes.length; index++) {
-        const byte = at < end ? bytes[at]! : END;
-        if (byte === nullBytes[index]) {
-          at++;
-          continue;
+      for (; ; index++) {
+        for (let nulls = 4; nulls === 4; index += nulls, at += nulls) {
+          const word = at + 4 <= bytes.length ? view.getInt32(at) : -1;
+          nulls = Math.min(Math.clz32(word) >> 3, nullRuns[index]!, end - at);
         }
+        if (index === plans.length) break;
         const plan = plans[index]!;
-        if (byte === plan.doubleByte && at + DOUBLE_BYTES < end) {
+        if (at + DOUBLE_BYTES < end && view.getUint8(at) === plan.doubleByte) {
           at += 1 + DOUBLE_BYTES;
           row.place(plan.column, at - DOUBLE_BYTES + shift, at + shift);
           continue;
@@ -143,6 +143,8 @@ export class AvroReader {
         row.place(plan.column, start + shift, last + 1 + shift);
         return;
       }
+      case 'skip':
+        return;
       default:
         this.#readUnusual(plan, branch, row);
         return;
@@ -151,7 +153,6 @@ export class AvroReader {
   }
 
   #readUnusual({ name, column }: FieldPlan, { action, value }: Branch, row: Row): void {
-    if (action === 'skip') return;
     if (action === 'refuse') throw unknownColumn(name, this.#fields);
     const text = value.text(this.#reader);
     if (action === 'drop') return;

@@ -87,6 +87,17 @@ export class ByteWriter {
     this.length += end - start;
   }
 
+  /** A byte, then a double's eight as they are. */
+  taggedDouble(tag: number, from: DataView, start: number): void {
+    const at = this.length;
+    this.reserve(9);
+    const view = this.#view;
+    view.setUint8(at, tag);
+    view.setInt32(at + 1, from.getInt32(start, true), true);
+    view.setInt32(at + 5, from.getInt32(start + 4, true), true);
+    this.length = at + 9;
+  }
+
   append(from: Buffer): void {
     this.copy(from, 0, from.length);
   }

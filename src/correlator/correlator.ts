@@ -81,11 +81,9 @@ export class Correlator {
     // Unwatched values ride with watched ones, and queue only when they come alone.
     for (let index = 0; index < (watchedCount || count); index++) {
       const value = written[index]!;
-      const column = store.column(value);
-      if (store.queueLength(record, column) > 0) {
-        if (watchedCount > 0) this.#makeRoom(record, column);
-        else records.removeHead(record, column);
-      }
+      if (store.startQueue(record, value)) continue;
+      if (watchedCount > 0) this.#makeRoom(record, store.column(value));
+      else records.removeHead(record, store.column(value));
       store.enqueue(record, value);
     }
 

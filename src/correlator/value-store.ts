@@ -182,15 +182,20 @@ export class ValueStore {
 
   /** Puts a riding value at the end of its column's queue, to wait. */
   enqueue(record: number, value: number): void {
+    if (this.startQueue(record, value)) return;
     const { words } = this.heap;
-    const tag = words[value + TAG]!;
-    const queue = record + QUEUES + ((tag >> COLUMN_SHIFT) & COLUMN_MASK) * QUEUE_WORDS;
+    const queue = record + QUEUES + this.column(value) * QUEUE_WORDS;
     const last = words[queue]!;
-    words[value + TAG] = (tag & ~ROLE_MASK) | WAITING;
-    words[value + NEXT_IN_QUEUE] = last === 0 ? value : words[last + NEXT_IN_QUEUE]!;
-    if (last !== 0) words[last + NEXT_IN_QUEUE] = value;
-    words[queue] = value;
-    words[queue + 1]!++;
+    this.#link(queue, value, words[last + NEXT_IN_QUEUE]!, words[queue + 1]! + 1);
+    words[last + NEXT_IN_QUEUE] = value;
+  }
+
+  /** The same if the queue is empty. Returns whether it was. */
+  startQueue(record: number, value: number): boolean {
+    const queue = record + QUEUES + this.column(value) * QUEUE_WORDS;
+    if (this.heap.words[queue] !== 0) return false;
+    this.#link(queue, value, value, 1);
+    return true;
   }
 
   /** The value must be riding, or at the head of its queue. Its record stays, even if empty. */
@@ -223,6 +228,14 @@ export class ValueStore {
 
   setSavedId(value: number, id: number): void {
     this.heap.words[value + SAVED_ID] = id;
+  }
+
+  #link(queue: number, last: number, head: number, length: number): void {
+    const { words } = this.heap;
+    words[last + TAG] = (words[last + TAG]! & ~ROLE_MASK) | WAITING;
+    words[last + NEXT_IN_QUEUE] = head;
+    words[queue] = last;
+    words[queue + 1] = length;
   }
 
   #block(value: number): number {

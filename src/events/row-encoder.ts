@@ -106,8 +106,15 @@ export class JsonEncoder implements RowEncoder {
 const OPTIONAL = 1;
 const SIZED = 2;
 const LIST = 4;
+const DOUBLE = 8;
 const NULL_BRANCH = 0;
 const VALUE_BRANCH = 2;
+
+function formOf({ type, list }: Field): number {
+  if (list) return LIST;
+  if (isSized(type)) return SIZED;
+  return type.kind === 'double' ? DOUBLE : 0;
+}
 
 /** Writes the schema that `avroSchemaOf` gives for the fields, in the Confluent framing. */
 export class AvroEncoder implements RowEncoder {
@@ -119,18 +126,22 @@ export class AvroEncoder implements RowEncoder {
     this.#frame.writeInt32BE(schemaId, 1);
     this.#layouts = Uint8Array.from(
       fields,
-      ({ required, type, list }) =>
-        (required ? 0 : OPTIONAL) | (list ? LIST : isSized(type) ? SIZED : 0),
+      (field) => (field.required ? 0 : OPTIONAL) | formOf(field),
     );
   }
 
   encode({ cells, starts, ends }: Row, out: ByteWriter): void {
     out.append(this.#frame);
     const { bytes } = cells;
+    const view = viewOf(bytes);
     const layouts = this.#layouts;
     for (let column = 0, width = layouts.length; column < width; column++) {
       const layout = layouts[column]!;
       const start = starts[column]!;
+      if (layout === (OPTIONAL | DOUBLE) && start >= 0) {
+        out.taggedDouble(VALUE_BRANCH, view, start);
+        continue;
+      }
       if (layout & OPTIONAL) out.byte(start < 0 ? NULL_BRANCH : VALUE_BRANCH);
       if (start < 0) continue;
       const end = ends[column]!;

@@ -30,9 +30,14 @@ export class RecordKey {
   }
 
   takeSaved(bytes: Buffer, start: number, end: number): void {
-    const reader = this.#reader.open(bytes, start, end);
+    const reader = new ByteReader().open(bytes, start, end);
     if (this.#onlyColumn >= 0) reader.varint();
     this.#lieAt(bytes, reader.at, end);
+  }
+
+  /** Lets go of the buffer that the last key lay in. */
+  release(): void {
+    this.#lieAt(NO_BYTES, 0, 0);
   }
 
   /** Appends a key in its saved form, after that form's length. */

@@ -98,6 +98,7 @@ function restoreMonitor(saved: SavedMonitor, correlator: Correlator): void {
   });
   addUnwatched();
   store.firstUnsaved = 0;
+  records.key.release();
 }
 
 /** Fills new correlators from a saved state, which may come from other rules. */

@@ -48,8 +48,8 @@ export class CacheWarmer {
       const record = records[index]!;
       if (words[record + VALUE_COUNT]! < watched.length - 1) continue;
       for (const column of watched) {
-        const last = words[record + QUEUES + column * QUEUE_WORDS]!;
-        values[found++] = Math.max(last, ENTRIES);
+        const head = words[record + QUEUES + column * QUEUE_WORDS]!;
+        values[found++] = Math.max(head, ENTRIES);
       }
     }
     for (let index = 0; index < found; index++)

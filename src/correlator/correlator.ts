@@ -76,10 +76,10 @@ export class Correlator {
     const written = this.#written;
     const watchedCount = listWritten(write, this.#watched, written, 0);
     const count = listWritten(write, records.roles.unwatched, written, watchedCount);
-    if (count > 0) store.add(record, write, written, count, offset, timeMs);
-
-    // Unwatched values ride with watched ones, and queue only when they come alone.
-    for (let index = 0; index < (watchedCount || count); index++) {
+    // Unwatched values ride with watched ones, and wait only when they come alone.
+    const waitingCount = watchedCount || count;
+    if (count > 0) store.add(record, write, written, count, waitingCount, offset, timeMs);
+    for (let index = 0; index < waitingCount; index++) {
       const value = written[index]!;
       if (store.startQueue(record, value)) continue;
       if (watchedCount > 0) this.#makeRoom(record, store.column(value));
@@ -122,7 +122,7 @@ export class Correlator {
     const watched = this.#watched;
     while (store.valueCount(record) >= watched.length) {
       for (let index = 0; index < watched.length; index++)
-        if (store.queueLength(record, watched[index]!) === 0) return;
+        if (store.head(record, watched[index]!) === 0) return;
       if (this.#isAlwaysDue) {
         this.#emitTuple(record);
         continue;

@@ -86,9 +86,8 @@ export class Records {
   gather(record: number, untilMs: number, onlyColumn = -1): void {
     const { store } = this;
     const chosen = this.#chosen;
-    const columns = this.#valueColumns;
-    for (let index = 0; index < columns.length; index++)
-      chosen[columns[index]!] = store.head(record, columns[index]!);
+    for (let column = 0; column < chosen.length; column++)
+      chosen[column] = store.head(record, column);
     if (untilMs !== Number.POSITIVE_INFINITY || onlyColumn >= 0) this.#narrow(untilMs, onlyColumn);
     if (this.roles.unwatched.length > 0) this.#chooseAllRiders();
     this.#show(record);
@@ -106,10 +105,7 @@ export class Records {
   /** Deletes what `gather` took. Unwatched values in queues go if they came by the same time. */
   deleteGathered(record: number, untilMs: number): void {
     const { store, roles } = this;
-    for (let index = 0; index < roles.watched.length; index++) {
-      const value = this.#chosen[roles.watched[index]!]!;
-      if (value !== 0) store.remove(value);
-    }
+    store.removeEach(record, this.#chosen, roles.watched);
     for (const column of roles.unwatched) {
       const alone = this.#headUntil(record, column, untilMs);
       if (alone !== 0) store.remove(alone);

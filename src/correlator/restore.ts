@@ -65,7 +65,7 @@ function restoreMonitor(saved: SavedMonitor, correlator: Correlator): void {
     if (role !== RIDING && !queues) records.removeHead(record, value.column);
     write.place(value.column, value.cellStart, value.cellEnd);
     added[0] = value.column;
-    store.add(record, write, added, 1, value.offset, value.timeMs);
+    store.add(record, write, added, 1, role === RIDING ? 0 : 1, value.offset, value.timeMs);
     if (role !== RIDING) store.enqueue(record, added[0]!);
     if (role === KEPT) store.keep(added[0]!);
     store.setSavedId(added[0]!, value.id);

@@ -16,7 +16,7 @@ export const GONE = 3;
 export const OLDER = 0;
 export const NEWER = 1;
 export const RECORD = 2;
-/** How many values it was made with, above how many of them are left. */
+/** How many values it was made with, above whether they have saved ids, above how many are left. */
 export const COUNTS = 3;
 export const OFFSET = 4;
 export const TIME = 6;
@@ -24,14 +24,15 @@ export const BLOCK_WORDS = 8;
 export const ENTRIES = 9;
 
 export const MADE_SHIFT = 16;
-export const LEFT_MASK = 0xffff;
+export const IS_SAVED = 0x8000;
+export const LEFT_MASK = 0x7fff;
 
 // A value's entry. Its cell is a range of the heap's bytes.
 export const NEXT_IN_QUEUE = 0;
 /** How far the entry is from its block, above its column, above its role. */
 export const TAG = 1;
 export const CELL_START = 2;
-export const CELL_END = 3;
+export const CELL_LENGTH = 3;
 export const SAVED_ID = 4;
 export const ENTRY_WORDS = 5;
 
@@ -40,7 +41,8 @@ export const COLUMN_SHIFT = 2;
 export const COLUMN_MASK = 0xfff;
 export const DISTANCE_SHIFT = 14;
 
-// A key's record. A queue is a ring, given by its last value and its length.
+// A key's record. A queue is its head, and how many values wait behind that. Those form a ring,
+// whose last is the head's next. So a queue of one, as most are, has no links to keep.
 export const VALUE_COUNT = 0;
 export const QUEUES = 1;
 export const QUEUE_WORDS = 2;

@@ -6,7 +6,7 @@ import { Heap, wordsFor } from './heap.js';
 import { KeyIndex } from './key-index.js';
 import {
   BLOCK_WORDS,
-  CELL_END,
+  CELL_LENGTH,
   CELL_START,
   COLUMN_MASK,
   COLUMN_SHIFT,
@@ -15,6 +15,7 @@ import {
   ENTRIES,
   ENTRY_WORDS,
   GONE,
+  IS_SAVED,
   KEPT,
   LEFT_MASK,
   MADE_SHIFT,
@@ -41,6 +42,7 @@ const HELD_OVERHEAD_BYTES = 48;
 /** A block stays whole until its last value goes, so large cells don't share one. */
 const SHARED_BYTES = 256;
 const SHARED_BYTES_PER_VALUE = 32;
+const ONLY_PLACE = [0];
 
 /** The values that a monitor holds. Values, blocks and records are addresses in a heap, and 0 is none. */
 export class ValueStore {
@@ -55,6 +57,7 @@ export class ValueStore {
   readonly removedIds: ByteWriter = new ByteWriter();
   readonly keptIds: ByteWriter = new ByteWriter();
 
+  readonly #single = new Int32Array(1);
   #newestBlock = 0;
   #values = 0;
   #cellBytes = 0;
@@ -117,17 +120,16 @@ export class ValueStore {
   }
 
   cellEnd(value: number): number {
-    return this.heap.words[value + CELL_END]!;
+    return this.cellStart(value) + this.heap.words[value + CELL_LENGTH]!;
   }
 
   head(record: number, column: number): number {
-    const { words } = this.heap;
-    const last = words[record + QUEUES + column * QUEUE_WORDS]!;
-    return last === 0 ? 0 : words[last + NEXT_IN_QUEUE]!;
+    return this.heap.words[record + QUEUES + column * QUEUE_WORDS]!;
   }
 
   queueLength(record: number, column: number): number {
-    return this.heap.words[record + QUEUES + column * QUEUE_WORDS + 1]!;
+    const behind = this.heap.words[record + QUEUES + column * QUEUE_WORDS + 1]!;
+    return this.head(record, column) === 0 ? 0 : behind + 1;
   }
 
   valueCount(record: number): number {
@@ -138,25 +140,30 @@ export class ValueStore {
     return this.valueCount(record) === 0;
   }
 
-  /** Adds the first `count` of `columns` from a write, as riding values. Each column's place then has its value. */
+  /**
+   * Adds the first `count` of `columns` from a write. Each column's place then has its value.
+   * The first `waitingCount` are yet to be enqueued, and the others ride.
+   */
   add(
     record: number,
     write: Row,
     columns: Int32Array,
     count: number,
+    waitingCount: number,
     offset: number,
     timeMs: number,
   ): void {
     const { starts, ends } = write;
     let start = starts[columns[0]!]!;
-    let end = ends[columns[0]!]!;
-    for (let index = 1; index < count; index++) {
-      start = Math.min(start, starts[columns[index]!]!);
-      end = Math.max(end, ends[columns[index]!]!);
+    let end = 0;
+    for (let index = 0; index < count; index++) {
+      const column = columns[index]!;
+      start = Math.min(start, starts[column]!);
+      end = Math.max(end, ends[column]!);
     }
     if (count > 1 && end - start > SHARED_BYTES + count * SHARED_BYTES_PER_VALUE) {
       for (let index = 0; index < count; index++)
-        this.add(record, write, columns.subarray(index), 1, offset, timeMs);
+        this.add(record, write, columns.subarray(index), 1, waitingCount - index, offset, timeMs);
       return;
     }
     const cells = ENTRIES + count * ENTRY_WORDS;
@@ -169,52 +176,70 @@ export class ValueStore {
     let cellBytes = 0;
     for (let index = 0, distance = ENTRIES; index < count; index++, distance += ENTRY_WORDS) {
       const column = columns[index]!;
+      const cellStart = starts[column]!;
+      const length = ends[column]! - cellStart;
+      const role = index < waitingCount ? WAITING : RIDING;
       const value = block + distance;
-      words[value + TAG] = (distance << DISTANCE_SHIFT) | (column << COLUMN_SHIFT) | RIDING;
-      words[value + CELL_START] = starts[column]! + shift;
-      words[value + CELL_END] = ends[column]! + shift;
-      words[value + SAVED_ID] = 0;
-      cellBytes += ends[column]! - starts[column]!;
+      words[value + TAG] = (distance << DISTANCE_SHIFT) | (column << COLUMN_SHIFT) | role;
+      words[value + CELL_START] = cellStart + shift;
+      words[value + CELL_LENGTH] = length;
+      cellBytes += length;
       columns[index] = value;
     }
     this.#cellBytes += cellBytes;
   }
 
-  /** Puts a riding value at the end of its column's queue, to wait. */
+  /** Puts a value at the end of its column's queue. */
   enqueue(record: number, value: number): void {
     if (this.startQueue(record, value)) return;
     const { words } = this.heap;
     const queue = record + QUEUES + this.column(value) * QUEUE_WORDS;
-    const last = words[queue]!;
-    this.#link(queue, value, words[last + NEXT_IN_QUEUE]!, words[queue + 1]! + 1);
+    const head = words[queue]!;
+    const last = words[queue + 1]!++ === 0 ? value : words[head + NEXT_IN_QUEUE]!;
+    words[value + NEXT_IN_QUEUE] = words[last + NEXT_IN_QUEUE]!;
     words[last + NEXT_IN_QUEUE] = value;
+    words[head + NEXT_IN_QUEUE] = value;
   }
 
   /** The same if the queue is empty. Returns whether it was. */
   startQueue(record: number, value: number): boolean {
+    const { words } = this.heap;
     const queue = record + QUEUES + this.column(value) * QUEUE_WORDS;
-    if (this.heap.words[queue] !== 0) return false;
-    this.#link(queue, value, value, 1);
+    if (words[queue] !== 0) return false;
+    words[queue] = value;
     return true;
   }
 
   /** The value must be riding, or at the head of its queue. Its record stays, even if empty. */
   remove(value: number): void {
+    this.#single[0] = value;
+    this.removeEach(this.record(value), this.#single, ONLY_PLACE);
+  }
+
+  /** The same for a record's values at some places of a list, which may hold 0. */
+  removeEach(record: number, values: Int32Array, places: readonly number[]): void {
     const { words } = this.heap;
-    const tag = words[value + TAG]!;
-    const block = value - (tag >> DISTANCE_SHIFT);
-    const record = words[block + RECORD]!;
-    if ((tag & ROLE_MASK) !== RIDING) {
-      const queue = record + QUEUES + ((tag >> COLUMN_SHIFT) & COLUMN_MASK) * QUEUE_WORDS;
-      if (--words[queue + 1]! === 0) words[queue] = 0;
-      else words[words[queue]! + NEXT_IN_QUEUE] = words[value + NEXT_IN_QUEUE]!;
+    let count = 0;
+    let cellBytes = 0;
+    for (let index = 0; index < places.length; index++) {
+      const value = values[places[index]!]!;
+      if (value === 0) continue;
+      const tag = words[value + TAG]!;
+      if ((tag & ROLE_MASK) !== RIDING) {
+        const queue = record + QUEUES + ((tag >> COLUMN_SHIFT) & COLUMN_MASK) * QUEUE_WORDS;
+        words[queue] = words[queue + 1] === 0 ? 0 : this.#nextHead(queue);
+      }
+      words[value + TAG] = tag | GONE;
+      count++;
+      cellBytes += words[value + CELL_LENGTH]!;
+      const block = value - (tag >> DISTANCE_SHIFT);
+      const counts = --words[block + COUNTS]!;
+      if (counts & IS_SAVED) this.removedIds.varint(words[value + SAVED_ID]!);
+      if ((counts & LEFT_MASK) === 0) this.#removeBlock(block);
     }
-    words[value + TAG] = tag | GONE;
-    if (words[value + SAVED_ID] !== 0) this.removedIds.varint(words[value + SAVED_ID]!);
-    words[record + VALUE_COUNT]!--;
-    this.#values--;
-    this.#cellBytes -= words[value + CELL_END]! - words[value + CELL_START]!;
-    if ((--words[block + COUNTS]! & LEFT_MASK) === 0) this.#removeBlock(block);
+    words[record + VALUE_COUNT]! -= count;
+    this.#values -= count;
+    this.#cellBytes -= cellBytes;
   }
 
   keep(value: number): void {
@@ -223,19 +248,26 @@ export class ValueStore {
     if (role === RIDING) this.enqueue(this.record(value), value);
     const { words } = this.heap;
     words[value + TAG] = (words[value + TAG]! & ~ROLE_MASK) | KEPT;
-    if (words[value + SAVED_ID] !== 0) this.keptIds.varint(words[value + SAVED_ID]!);
+    if (words[this.#block(value) + COUNTS]! & IS_SAVED)
+      this.keptIds.varint(words[value + SAVED_ID]!);
   }
 
+  /** All values of a block get theirs together. */
   setSavedId(value: number, id: number): void {
-    this.heap.words[value + SAVED_ID] = id;
+    const { words } = this.heap;
+    words[value + SAVED_ID] = id;
+    words[this.#block(value) + COUNTS]! |= IS_SAVED;
   }
 
-  #link(queue: number, last: number, head: number, length: number): void {
+  /** Takes the first value out of the ring behind a queue's head. */
+  #nextHead(queue: number): number {
     const { words } = this.heap;
-    words[last + TAG] = (words[last + TAG]! & ~ROLE_MASK) | WAITING;
-    words[last + NEXT_IN_QUEUE] = head;
-    words[queue] = last;
-    words[queue + 1] = length;
+    const last = words[words[queue]! + NEXT_IN_QUEUE]!;
+    const first = words[last + NEXT_IN_QUEUE]!;
+    words[last + NEXT_IN_QUEUE] = words[first + NEXT_IN_QUEUE]!;
+    words[first + NEXT_IN_QUEUE] = last;
+    words[queue + 1]!--;
+    return first;
   }
 
   #block(value: number): number {

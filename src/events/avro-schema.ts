@@ -25,7 +25,7 @@ export interface WriterField {
 const logicalTypes = new WeakMap<avsc.Type, LogicalType>();
 
 /** avsc drops the logical types that it has no class for, so the hook notes them on the way. */
-export const SCHEMA_OPTIONS: Partial<avsc.ForSchemaOptions> = {
+const SCHEMA_OPTIONS: Partial<avsc.ForSchemaOptions> = {
   wrapUnions: true,
   typeHook: (schema, options) => {
     if (typeof schema !== 'object' || !('logicalType' in schema)) return undefined;
@@ -68,9 +68,13 @@ function writerField(name: string, type: avsc.Type): WriterField {
   return { name, isUnion, branches: types.map(writerType) };
 }
 
-/** A schema that is no record has one field, `$value`. Undefined unless the schema is Avro. */
-export function writerFields(schema: unknown): WriterField[] | undefined {
-  if (!avsc.Type.isType(schema)) return undefined;
-  if (!avsc.Type.isType(schema, 'record')) return [writerField('$value', schema as avsc.Type)];
+/**
+ * Of the last of these schemas, which may refer to those before it. A schema that is no record has
+ * one field, `$value`. Throws unless all are Avro.
+ */
+export function writerFields(texts: readonly string[]): WriterField[] {
+  const options = { ...SCHEMA_OPTIONS, registry: {} };
+  const schema = texts.map((text) => avsc.Type.forSchema(JSON.parse(text), options)).at(-1)!;
+  if (!avsc.Type.isType(schema, 'record')) return [writerField('$value', schema)];
   return (schema as avsc.types.RecordType).fields.map(({ name, type }) => writerField(name, type));
 }

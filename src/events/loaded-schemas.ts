@@ -52,12 +52,8 @@ export class LoadedSchemas implements SchemaRegistry {
   }
 
   async find(id: number): Promise<WriterField[] | string> {
-    const { default: avsc } = await import('avsc');
-    const { SCHEMA_OPTIONS, writerFields } = await import('./avro-schema.js');
-    const options = { ...SCHEMA_OPTIONS, registry: {} };
-    const types = (await this.texts(id)).map((text) =>
-      avsc.Type.forSchema(JSON.parse(text), options),
-    );
-    return writerFields(types.at(-1)) ?? `schema id ${id} is not in the recording`;
+    const texts = await this.texts(id);
+    if (texts.length === 0) return `schema id ${id} is not in the recording`;
+    return (await import('./avro-schema.js')).writerFields(texts);
   }
 }

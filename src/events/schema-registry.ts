@@ -1,5 +1,6 @@
+import { createRequire } from 'node:module';
 import type { SecureContext } from 'node:tls';
-import type { SchemaRegistry as ConfluentClient } from '@kafkajs/confluent-schema-registry';
+import type { SchemaRegistryAPIClientArgs } from '@kafkajs/confluent-schema-registry/dist/api/index.js';
 import { LakeweirError, messageOf, OutageError } from '../diagnostics/errors.js';
 import type { Secret } from '../diagnostics/secret.js';
 import { tlsFault } from '../diagnostics/tls-faults.js';
@@ -24,21 +25,27 @@ export interface RegistryLogin {
 }
 
 interface SchemaAnswer {
-  data(): { schema: string; references?: { subject: string; version: number }[] };
-}
-
-/** The client's `register` also rewrites a subject's compatibility level, which is not ours to set. */
-interface ClientInternals {
-  readonly api: {
-    readonly Schema: { find(request: { id: number }): Promise<SchemaAnswer> };
-    readonly Subject: {
-      all(): Promise<{ data(): unknown }>;
-      version(request: { subject: string; version: number }): Promise<SchemaAnswer>;
-      register(request: { subject: string; body: object }): Promise<{ data(): { id: number } }>;
-    };
+  data(): {
+    schema: string;
+    schemaType?: string;
+    references?: { subject: string; version: number }[];
   };
 }
 
+/**
+ * The requests of @kafkajs/confluent-schema-registry. The class around them is slow to load, for
+ * Protobuf and JSON Schema, and its `register` rewrites a subject's compatibility level.
+ */
+interface Client {
+  readonly Schema: { find(request: { id: number }): Promise<SchemaAnswer> };
+  readonly Subject: {
+    all(): Promise<{ data(): unknown }>;
+    version(request: { subject: string; version: number }): Promise<SchemaAnswer>;
+    register(request: { subject: string; body: object }): Promise<{ data(): { id: number } }>;
+  };
+}
+
+const NO_REGISTRY = "its answer is not a registry's";
 const REGISTER_PATIENCE_MS = 2000;
 const TIMEOUT_MS = 8000;
 
@@ -52,7 +59,7 @@ export class ConfluentRegistry implements SchemaRegistry {
   readonly #clock: Clock;
   readonly #login: RegistryLogin;
   #turn: Promise<unknown> = Promise.resolve();
-  #client: Promise<ConfluentClient> | undefined;
+  #client: Promise<Client> | undefined;
 
   constructor(url: string, clock: Clock, login: RegistryLogin = {}) {
     this.#login = login;
@@ -84,9 +91,7 @@ export class ConfluentRegistry implements SchemaRegistry {
   async #register(subject: string, schema: AvroRecordSchema): Promise<number> {
     const body = { schema: JSON.stringify(schema) };
     try {
-      const response = await this.#ask((client) =>
-        (client as unknown as ClientInternals).api.Subject.register({ subject, body }),
-      );
+      const response = await this.#ask((client) => client.Subject.register({ subject, body }));
       return response.data().id;
     } catch (error) {
       if (statusOf(error) !== 409 && statusOf(error) !== 422)
@@ -99,62 +104,66 @@ export class ConfluentRegistry implements SchemaRegistry {
   }
 
   async find(id: number): Promise<WriterField[] | string> {
-    const { writerFields } = await import('./avro-schema.js');
     const unknown = `schema id ${id} is not in the registry`;
     if (id <= 0) return unknown;
-    try {
-      const schema = await this.#ask((client) => client.getSchema(id));
-      return writerFields(schema) ?? `schema id ${id} is not an Avro record`;
-    } catch (error) {
-      if (statusOf(error) === 404 && isRegistrysAnswer(error)) return unknown;
-      const isUnparsable = (error as Error).name.startsWith('ConfluentSchemaRegistry');
-      if (isUnparsable) return `schema id ${id} can't be used: ${messageOf(error)}`;
+    const found = await this.#fetch(id).catch((error) => {
+      if (statusOf(error) === 404 && isRegistrysAnswer(error)) return undefined;
       throw this.#fault(error, `read schema id ${id}`);
+    });
+    if (!found) return unknown;
+    if (!found.isAvro) return `schema id ${id} is not an Avro record`;
+    const { writerFields } = await import('./avro-schema.js');
+    try {
+      return writerFields(found.texts);
+    } catch (error) {
+      return `schema id ${id} can't be used: ${messageOf(error)}`;
     }
   }
 
   /** Resolves when a registry is there and accepts the login. */
   async check(): Promise<void> {
     try {
-      const subjects = await this.#ask((client) =>
-        (client as unknown as ClientInternals).api.Subject.all(),
-      );
-      if (!Array.isArray(subjects.data())) throw new Error("its answer is not a registry's");
+      const subjects = await this.#ask((client) => client.Subject.all());
+      if (!Array.isArray(subjects.data())) throw new Error(NO_REGISTRY);
     } catch (error) {
       throw this.#fault(error, 'list subjects');
     }
   }
 
   async texts(id: number): Promise<string[]> {
-    const collect = async (client: ConfluentClient): Promise<string[]> => {
-      const { api } = client as unknown as ClientInternals;
+    const { texts } = await this.#fetch(id).catch((error) =>
+      Promise.reject(this.#fault(error, `read schema id ${id}`)),
+    );
+    return texts;
+  }
+
+  #fetch(id: number): Promise<{ texts: string[]; isAvro: boolean }> {
+    return this.#ask(async (client) => {
       const texts = new Set<string>();
       const add = async (answer: SchemaAnswer): Promise<void> => {
         const { schema, references } = answer.data();
+        if (typeof schema !== 'string') throw new Error(NO_REGISTRY);
         for (const { subject, version } of references ?? [])
-          await add(await api.Subject.version({ subject, version }));
+          await add(await client.Subject.version({ subject, version }));
         texts.add(schema);
       };
-      await add(await api.Schema.find({ id }));
-      return [...texts];
-    };
-    return this.#ask(collect).catch((error) =>
-      Promise.reject(this.#fault(error, `read schema id ${id}`)),
-    );
+      const answer = await client.Schema.find({ id });
+      await add(answer);
+      return { texts: [...texts], isAvro: (answer.data().schemaType ?? 'AVRO') === 'AVRO' };
+    });
   }
 
-  async #ask<T>(request: (client: ConfluentClient) => Promise<T>): Promise<T> {
+  async #ask<T>(request: (client: Client) => Promise<T>): Promise<T> {
     this.#client ??= this.#createClient();
     const answer = await within(request(await this.#client), TIMEOUT_MS, this.#clock);
     if (answer === undefined) throw new Error(`no answer in ${TIMEOUT_MS / 1000} seconds`);
     return answer;
   }
 
-  async #createClient(): Promise<ConfluentClient> {
-    const { SchemaRegistry: Client, SchemaType } = await import(
-      '@kafkajs/confluent-schema-registry'
-    );
-    const { SCHEMA_OPTIONS } = await import('./avro-schema.js');
+  async #createClient(): Promise<Client> {
+    const create: (settings: SchemaRegistryAPIClientArgs) => Client = createRequire(
+      import.meta.url,
+    )('@kafkajs/confluent-schema-registry/dist/api/index.js').default;
     const { authorization, tls: secureContext } = this.#login;
     const headers: Record<string, string> = authorization
       ? { Authorization: authorization.reveal() }
@@ -162,16 +171,13 @@ export class ConfluentRegistry implements SchemaRegistry {
     const agent = /^https/i.test(this.#url)
       ? new (await import('node:https')).Agent({ secureContext, rejectUnauthorized: true })
       : undefined;
-    return new Client(
-      {
-        host: this.#url,
-        agent,
-        middlewares: [
-          () => ({ prepareRequest: async (next) => (await next()).enhance({ headers }) }),
-        ],
-      },
-      { [SchemaType.AVRO]: SCHEMA_OPTIONS },
-    );
+    return create({
+      host: this.#url,
+      agent,
+      middlewares: [
+        () => ({ prepareRequest: async (next) => (await next()).enhance({ headers }) }),
+      ],
+    });
   }
 
   /** A refusal's own text is left out, since it may quote the login. */

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { ByteWriter } from '../../src/bytes/byte-writer.js';
 import { Row } from '../../src/columns/row.js';
 import { BadDataError } from '../../src/diagnostics/errors.js';
-import { SCHEMA_OPTIONS, writerFields } from '../../src/events/avro-schema.js';
+import { writerFields } from '../../src/events/avro-schema.js';
 import { pickJson, Wanted } from '../../src/events/field-picker.js';
 import { RowDecoder } from '../../src/events/row-decoder.js';
 import { JsonEncoder } from '../../src/events/row-encoder.js';
@@ -24,8 +24,7 @@ const FIELDS = columnsOf({
 });
 
 async function decoded(value: Buffer, schema?: object): Promise<string> {
-  const find = async () =>
-    writerFields(avsc.Type.forSchema(schema as avsc.Schema, { ...SCHEMA_OPTIONS }))!;
+  const find = async () => writerFields([JSON.stringify(schema)]);
   const decoder = new RowDecoder(FIELDS, UTC, schema && { find, texts: async () => [] });
   const row = new Row(FIELDS.length);
   // Bytes around the value show that a reader keeps within it.

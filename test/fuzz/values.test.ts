@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { ByteWriter } from '../../src/bytes/byte-writer.js';
 import { cellText, parseCell } from '../../src/columns/cell.js';
 import { parseColumnType } from '../../src/columns/column-type.js';
-import { SCHEMA_OPTIONS, writerFields } from '../../src/events/avro-schema.js';
+import { writerFields } from '../../src/events/avro-schema.js';
 import { AvroPicker, pickJson, Wanted } from '../../src/events/field-picker.js';
 import { dateInName } from '../../src/land/file-names.js';
 import { parseBound } from '../../src/monitor/replay/bound.js';
@@ -74,7 +74,7 @@ test('the Avro picker finds what avsc finds, or refuses', PATIENT, () => {
   ];
   const schema = { type: 'record', name: 'Outer', fields } as avsc.Schema;
   const type = avsc.Type.forSchema(schema);
-  const written = writerFields(avsc.Type.forSchema(schema, { ...SCHEMA_OPTIONS }))!;
+  const written = writerFields([JSON.stringify(schema)]);
   const picker = new AvroPicker();
   return fuzz(2000, (chance) => {
     const bytes = mutated(type.toBuffer(NESTED), chance);

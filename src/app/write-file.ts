@@ -1,6 +1,5 @@
 import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdtemp, rm, stat } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -12,6 +11,7 @@ import { naming } from '../formats/typed-table.js';
 import { lookUp } from '../topology/look-up.js';
 import type { Table } from '../topology/monitor-schema.js';
 import { jsonToLines } from './json-to-lines.js';
+import { TemporaryFolder } from './temporary-folder.js';
 import type { Workspace } from './workspace.js';
 import { BadLineError, WriteLines } from './write-lines.js';
 
@@ -82,14 +82,15 @@ export async function writeFile(
   if (typeof input === 'string' && (await stat(input)).isFile()) return publish(input);
 
   // CSV may be read twice, to settle how its columns are spelt, and a pipe can be read only once.
-  const folder = await mkdtemp(join(tmpdir(), 'lakeweir-write-'));
+  const folder = new TemporaryFolder('write');
+  const copy = join(folder.path, 'input');
   try {
     await pipeline(
       typeof input === 'string' ? createReadStream(input) : input,
-      createWriteStream(join(folder, 'input')),
+      createWriteStream(copy),
     );
-    return await publish(join(folder, 'input'));
+    return await publish(copy);
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    folder.remove();
   }
 }

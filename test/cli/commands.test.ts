@@ -1,10 +1,18 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { PAIRS } from '../monitor/scenario.js';
-import { KAFKA_JSON, Project, parseLines, toLines } from '../support/project.js';
+import {
+  CLI,
+  KAFKA_JSON,
+  Project,
+  parseLines,
+  scratchFolder,
+  toLines,
+} from '../support/project.js';
 
 test('the steps that init prints work, and init never overwrites', async () => {
   const project = new Project();
@@ -23,6 +31,24 @@ test('the steps that init prints work, and init never overwrites', async () => {
   expect((await project.run(['init'])).code).toBe(1);
   expect(readFileSync(join(project.folder, 'lakeweir.yaml'), 'utf8')).toBe('name: mine');
 });
+
+test.each(['SIGINT', 'SIGTERM', 'SIGHUP'] as const)(
+  'a write that %s ends leaves no copy of its input',
+  async (signal) => {
+    const TMPDIR = scratchFolder();
+    const write = spawn(process.execPath, [CLI, 'write', 't'], {
+      cwd: new Project(PAIRS).folder,
+      env: { ...process.env, TMPDIR },
+    });
+    onTestFinished(() => void write.kill('SIGKILL'));
+    write.stdin.write('{"private": 1}\n');
+    const left = (): unknown[] => readdirSync(TMPDIR, { recursive: true });
+    await expect.poll(left, { timeout: 20_000 }).toHaveLength(2);
+    write.kill(signal);
+    expect(await once(write, 'exit')).toEqual([null, signal]);
+    expect(left()).toEqual([]);
+  },
+);
 
 test.each([
   [['--help'], 0, ''],

@@ -99,11 +99,7 @@ export async function* runTopologyTests(
     ...readTestFile(file, topology),
   }))) {
     for (const [index, test] of tests.entries()) {
-      const sandbox = await Sandbox.open(
-        topology,
-        logger,
-        Number(parseInstant(test.start) / 1000n),
-      );
+      const sandbox = new Sandbox(topology, logger, Number(parseInstant(test.start) / 1000n));
       const running = runTest(test, sandbox, dirname(file), (...path) =>
         lineOf(['tests', index, ...path]),
       );

@@ -1,5 +1,4 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdtemp, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { LakeweirError } from '../../diagnostics/errors.js';
 import type { Logger } from '../../diagnostics/logger.js';
@@ -8,6 +7,7 @@ import { Outbox, spanOf } from '../../log/outbox.js';
 import { monitorsOn } from '../../monitor/monitor-rules.js';
 import { type Clock, systemClock } from '../../time/clock.js';
 import type { Topology } from '../../topology/topology-schema.js';
+import { TemporaryFolder } from '../temporary-folder.js';
 import { runWorker } from '../worker.js';
 import { Workspace } from '../workspace.js';
 import { jsonOf, textOf } from './given-value.js';
@@ -53,23 +53,20 @@ function isolated(topology: Topology): Topology {
 /** The real pipelines, on a log and a lake of their own, with a manual clock. */
 export class Sandbox {
   readonly workspace: Workspace;
+  readonly #folder = new TemporaryFolder('test');
   readonly #clock: ManualClock;
   /** When something that was given may expire. */
   readonly #dueTimesMs = new Set<number>();
   #isSettled = true;
 
-  private constructor(topology: Topology, dataFolder: string, logger: Logger, startMs: number) {
+  constructor(topology: Topology, logger: Logger, startMs: number) {
     this.#clock = new ManualClock(startMs);
     this.workspace = new Workspace({
       topology: isolated(topology),
-      dataFolder,
+      dataFolder: this.#folder.path,
       logger,
       clock: this.#clock,
     });
-  }
-
-  static async open(topology: Topology, logger: Logger, startMs: number): Promise<Sandbox> {
-    return new Sandbox(topology, await mkdtemp(join(tmpdir(), 'lakeweir-test-')), logger, startMs);
   }
 
   /** As a producer would, so a row that doesn't fit becomes a dead letter. */
@@ -138,9 +135,7 @@ export class Sandbox {
   }
 
   async close(): Promise<void> {
-    await this.workspace
-      .close()
-      .finally(() => rm(this.workspace.dataFolder, { recursive: true, force: true }));
+    await this.workspace.close().finally(() => this.#folder.remove());
   }
 
   async #append(

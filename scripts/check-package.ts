@@ -1,5 +1,6 @@
 // Installs the last commit as users do, as a tarball and from a git URL, each into an empty project
 // outside the checkout. There the CLI must run, and a strict TypeScript program compile and run.
+// The README's `npm link` is tried too, into a prefix of its own.
 import assert from 'node:assert/strict';
 import { appendFile, cp, mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
@@ -71,11 +72,11 @@ async function pack(scratch: string, clone: string): Promise<string> {
   return join(scratch, printed.trim().split('\n').at(-1)!);
 }
 
-async function checkCli(project: string): Promise<void> {
+async function checkCli(project: string, bin = 'node_modules/.bin'): Promise<void> {
   const folder = join(project, 'starter');
   await mkdir(folder);
   const lakeweir = (...args: string[]): Promise<string> =>
-    run(folder, join(project, 'node_modules/.bin/lakeweir'), ...args);
+    run(folder, join(project, bin, 'lakeweir'), ...args);
   await lakeweir('init');
   const writes = '{"device": "p1", "temperature": 71.5}\n{"device": "p1", "pressure": 2.4}\n';
   await writeFile(join(folder, 'writes.jsonl'), writes);
@@ -108,6 +109,11 @@ await withTemporaryFolder('package', async (scratch) => {
     ['typescript', '@types/node'].map(async (name) => `${name}@${await versionOf(name)}`),
   );
   const sources = { tarball: await pack(scratch, clone), git: `git+${pathToFileURL(clone)}` };
+  const linked = join(scratch, 'linked');
+  await mkdir(join(linked, 'lib'), { recursive: true });
+  await runTool('npm', ['link'], { cwd: clone, env: { ...env, npm_config_prefix: linked } });
+  await checkCli(linked, 'bin');
+  console.log('link: the CLI works');
   for (const name of CHOSEN) assert(name in sources, `There is no check ${name}.`);
   for (const [name, source] of Object.entries(sources)) {
     if (CHOSEN.length > 0 && !CHOSEN.includes(name)) continue;

@@ -1,17 +1,32 @@
 import { symlinkSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
+import { onTestFinished } from 'vitest';
 import { runTool } from '../services/tool.js';
 import { CLI, scratchFolder } from '../support/project.js';
 
+const ROOT = resolve(import.meta.dirname, '../..');
 const SEPARATOR = '-- next command --\n';
+/** With job control, a job in the background takes SIGINT as it would on a terminal. */
+const PREAMBLE = `set -m; shopt -s expand_aliases; trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT\n`;
 
-/** Runs commands in one shell that has `lakeweir`, and resolves what each printed. A failure rejects. */
-export async function runInShell(commands: readonly string[], cwd: string): Promise<string[]> {
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/**
+ * Runs commands in one shell, and resolves what each printed. A failure rejects.
+ * The shell has `lakeweir`, and the repository's folder in $REPOSITORY.
+ */
+export async function runInShell(
+  commands: readonly string[],
+  cwd: string,
+  given: Environment = {},
+): Promise<string[]> {
   const bin = scratchFolder();
   symlinkSync(CLI, join(bin, 'lakeweir'));
-  const env = { ...process.env, PATH: `${bin}${delimiter}${process.env.PATH}` };
-  const script = commands.join(`\nprintf -- '${SEPARATOR}'\n`);
-  return (await runTool('bash', ['-e', '-o', 'pipefail', '-c', script], { cwd, env })).split(
-    SEPARATOR,
-  );
+  const PATH = `${bin}${delimiter}${process.env.PATH}`;
+  const env = { ...process.env, ...given, PATH, REPOSITORY: ROOT };
+  const script = PREAMBLE + commands.join(`\nprintf -- '${SEPARATOR}'\n`);
+  const ended = new AbortController();
+  onTestFinished(() => ended.abort());
+  const options = { cwd, env, signal: ended.signal };
+  return (await runTool('bash', ['-e', '-o', 'pipefail', '-c', script], options)).split(SEPARATOR);
 }

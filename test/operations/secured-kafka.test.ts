@@ -7,6 +7,8 @@ import { Secret } from '../../src/diagnostics/secret.js';
 import { fetchMetadata } from '../../src/log/kafka/metadata-request.js';
 import { Session } from '../../src/log/kafka/session.js';
 import { systemClock } from '../../src/time/clock.js';
+import { grantingAcls } from '../docs/kafka-walks.js';
+import { follow } from '../docs/steps.js';
 import { kafkaJars } from '../services/available.js';
 import { PASSPHRASE } from '../services/certificates.js';
 import { PASSWORD, type SecuredKafka, startSecuredKafka, USER } from '../services/secured-kafka.js';
@@ -195,6 +197,13 @@ describe.skipIf(!kafkaJars)('a broker that enforces logins and ACLs', () => {
     await administrator.grant(USER, without ? [...acls, describing] : acls);
     return project;
   }
+
+  test("the manual's three ACLs are enough", async () => {
+    const project = new Project({ ...PAIRS, kafka: sasl('plain') });
+    const env = { BROKER: broker.open, TOPOLOGY_NAME: project.name, KAFKA_JARS: kafkaJars };
+    await follow(grantingAcls(USER), project.folder, env);
+    await expectPairing(project);
+  });
 
   test('the listed topics and ACLs are enough', async () => {
     const project = await prepared();

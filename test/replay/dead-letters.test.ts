@@ -142,3 +142,37 @@ test("a source's record goes only to the table that could not use it", async () 
   expect(others).toHaveLength(1);
   expect(await rowsOf(readTopic(workspace, 'tuples.m'))).toEqual([{ ...others[0], _id: 'm-0-0' }]);
 });
+
+test('a record that two sources map is resubmitted for both or for neither', async () => {
+  const topology = (field: string): object => ({
+    tables: {
+      t: {
+        key: ['id'],
+        columns: { id: 'string', note: 'string', copy: 'string' },
+        sources: [
+          { topic: 'sensors', map: { id: field } },
+          { topic: 'sensors', map: { id: field, note: 'note', copy: 'note' } },
+        ],
+      },
+    },
+    monitors: { m: { table: 't', watch: [] } },
+  });
+  const clock = new FastClock();
+  const project = new Project(topology('devise'));
+  const topics = await project.workspace(clock).topics();
+  const outbox = new Outbox();
+  const lane = outbox.lane(await topics.ensureForeign('sensors'), 0);
+  // The first one's note, taken twice, is more than a write holds.
+  for (const record of [{ device: 'large', note: 'x'.repeat(600_000) }, { device: 'small' }])
+    lane.add(null, spanOf(Buffer.from(JSON.stringify(record))));
+  await topics.log.publish(outbox.take());
+  await drain(project.workspace(clock));
+
+  project.setTopology(topology('device'));
+  const workspace = project.workspace(clock);
+  const result = await resubmitDeadLetters(workspace, { ids: 'all' });
+  expect(result).toMatchObject({ resubmitted: 1, stillBad: 1 });
+  await drain(workspace);
+  const tuples = await rowsOf(readTopic(workspace, 'tuples.m'));
+  expect(tuples.map(({ id }) => id)).toEqual(['small', 'small']);
+});

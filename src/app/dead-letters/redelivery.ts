@@ -144,6 +144,7 @@ export class Redelivery {
     return async (input, { partition, offset }, outbox) => {
       const record = cursorOn(input, writes);
       for (const mapper of mappers) while (!mapper.map(record)) await mapper.schemas.fetchMissing();
+      for (const { write } of mappers) encoder.check(write);
       const header = markHeader({
         kind: 'sourced',
         topic: Buffer.from(name),

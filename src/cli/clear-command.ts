@@ -7,11 +7,13 @@ import { withProgress } from './run-progress.js';
 async function isConfirmed(question: string): Promise<boolean> {
   const { createInterface } = await import('node:readline');
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await new Promise<string>((resolve) => {
-    terminal.on('close', () => resolve('')).question(`${question} [y/N] `, resolve);
+  const answer = await new Promise<string | undefined>((resolve) => {
+    terminal.on('close', resolve).question(`${question} [y/N] `, resolve);
   });
   terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
+  // Ctrl-C and Ctrl-D leave the cursor behind the question.
+  if (answer === undefined) console.error();
+  return /^y(es)?$/i.test(answer?.trim() ?? '');
 }
 
 /** Shows the counts and asks. Resolves the version of the table that the answer is for. */

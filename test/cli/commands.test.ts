@@ -197,3 +197,19 @@ describe('a server that is away is named, and the command ends', () => {
     ]).toEqual([1, true, false]);
   });
 });
+
+test('write keeps each value of a CSV file, in the usual spellings and beyond them', async () => {
+  const columns = { n: 'long', x: 'double', price: 'decimal(20,2)', day: 'date', at: 'timestamp' };
+  const project = new Project({ partitions: 1, tables: { t: { columns } } });
+  const rows = [
+    'n,x,price,day,at',
+    '-7,71.50,-12.5,2024-02-29,2026-03-04T08:00:00.250Z',
+    '9007199254740993,1e-7,123456789012345678.91,0001-01-01,9999-12-31 23:59:59.000001+01:00',
+  ];
+  await project.ok(['write', 't'], rows.join('\n'));
+  expect((await project.ok(['read', 'writes.t', '--json'])).split('\n')).toEqual([
+    '{"n":-7,"x":71.5,"price":"-12.50","day":"2024-02-29","at":"2026-03-04T08:00:00.250Z"}',
+    '{"n":9007199254740993,"x":1e-7,"price":"123456789012345678.91","day":"0001-01-01","at":"9999-12-31T22:59:59.000001Z"}',
+    '',
+  ]);
+});

@@ -35,7 +35,7 @@ test('any mix of nulls and values in a wide record reads as avsc wrote it, and n
         ]),
       );
       const columns = given.map(({ kind }, at) => ({ name: `c${at}`, type: { kind } })).reverse();
-      const reader = new AvroReader(writerFields(type)!, columns, UTC);
+      const reader = new AvroReader(writerFields([JSON.stringify(type.schema())]), columns, UTC);
       const exact = type.toBuffer(record);
       const followed = Buffer.concat([exact, Buffer.alloc(12)]);
       for (const bytes of [exact, followed]) {

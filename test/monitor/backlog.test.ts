@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { runWorker } from '../../src/app/worker.js';
 import type { Workspace } from '../../src/app/workspace.js';
 import { systemClock } from '../../src/time/clock.js';
 import { EMBEDDED, KAFKA_JSON, Project } from '../support/project.js';
@@ -42,14 +43,33 @@ async function expectAllPaired(project: Project, keys: number): Promise<void> {
 
 describe.each([EMBEDDED, KAFKA_JSON])('on $log', ({ settings, missing }) => {
   const it = test.skipIf(missing);
-  const projectOf = (maxPending: number): Project =>
-    new Project({ ...settings, partitions: PARTITIONS, ...pairsWith({ maxPending }) });
+  const projectOf = (maxPending: number, more = {}): Project =>
+    new Project({ ...settings, ...more, partitions: PARTITIONS, ...pairsWith({ maxPending }) });
 
   it('a backlog of keyless writes far above maxPending loses no tuple', async () => {
     const project = projectOf(30_000);
     await produceKeyless(project.workspace(), 300_000);
     await drain(project.workspace());
     await expectAllPaired(project, 300_000);
+  });
+
+  it('nor does it when the worker restarts on the way, and a replay can start there', async () => {
+    const project = projectOf(30_000, { snapshotInterval: '1ms' });
+    const workspace = project.workspace();
+    await produceKeyless(workspace, 200_000);
+    const topics = await workspace.topics();
+    const job = { name: topics.qualified('table.t'), partitions: PARTITIONS };
+    const offsetOfFirst = async () => (await topics.log.inspect(job, 0)).offset ?? 0;
+    for (const offset of [40_000, 100_000, 160_000]) {
+      const stop = new AbortController();
+      const worker = runWorker(workspace, { stop: stop.signal, drain: false });
+      while ((await offsetOfFirst()) < offset) await systemClock.sleep(5);
+      stop.abort();
+      await worker;
+    }
+    await drain(workspace);
+    await expectAllPaired(project, 200_000);
+    expect(await project.json('replay', 'm', '--diff', '--from', '0:120000')).toEqual([]);
   });
 
   it('nor does it when one partition is much slower to read', async () => {

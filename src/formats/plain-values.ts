@@ -13,6 +13,17 @@ const ifMatches = (pattern: string, print = (text: string): string => text): Sho
   return (text) => (whole.test(text) ? print(text) : undefined);
 };
 
+/** Up to 15 digits come back from a double as they are, but for zeros at either end. */
+const printedDouble = (text: string): string =>
+  text.length <= 15 && text[0] !== '0' && text[text.length - 1] !== '0'
+    ? text
+    : String(Number(text));
+
+const printedInstant = (text: string): string =>
+  text.length === 24 && text[10] === 'T'
+    ? text
+    : `${text.slice(0, 10)}T${text.length > 20 ? text.slice(11, 23) : `${text.slice(11, 19)}.000`}Z`;
+
 /**
  * Prints the commonest spellings of a type without parsing them, which is several times faster.
  * It gives undefined for any other text, and otherwise what `parseCell` and `cellText` would.
@@ -23,7 +34,7 @@ export function shortcutFor(type: ColumnType, zone: TimeZone): Shortcut {
     case 'long':
       return ifMatches(`0|-?[1-9]\\d{0,${type.kind === 'int' ? 8 : 17}}`);
     case 'double':
-      return ifMatches('(?:0|-?[1-9]\\d{0,14})(?:\\.\\d{1,20})?', (text) => String(Number(text)));
+      return ifMatches('(?:0|-?[1-9]\\d{0,14})(?:\\.\\d{1,20})?', printedDouble);
     case 'decimal': {
       const { precision, scale } = type;
       const whole = precision > scale ? `0|-?[1-9]\\d{0,${precision - scale - 1}}` : '0';
@@ -32,11 +43,7 @@ export function shortcutFor(type: ColumnType, zone: TimeZone): Shortcut {
     case 'date':
       return ifMatches(DAY);
     case 'timestamp':
-      return ifMatches(
-        `${DAY}[T ]${CLOCK}Z${zone.name === 'UTC' ? '?' : ''}`,
-        (text) =>
-          `${text.slice(0, 10)}T${text.length > 20 ? text.slice(11, 23) : `${text.slice(11, 19)}.000`}Z`,
-      );
+      return ifMatches(`${DAY}[T ]${CLOCK}Z${zone.name === 'UTC' ? '?' : ''}`, printedInstant);
     default:
       return () => undefined;
   }

@@ -15,10 +15,14 @@ export interface BenchDatabase {
   readonly url: string;
   /** The first row, with | between its values. */
   query(sql: string): Promise<string>;
+  /** Writes out what earlier work left, so that the next timed work doesn't pay for it. */
+  settle(): Promise<unknown>;
   /** The database's own client runs a statement. */
   time(sql: string): Promise<Usage>;
   /** The database's own loader fills the table `orders`, which has its primary key. */
   bulkLoad(orders: Orders): Promise<Usage>;
+  /** It fills the table with some orders, and is timed as it adds others, which replace those of their keys. */
+  bulkMerge(held: Orders, changes: Orders): Promise<Usage>;
 }
 
 export interface Server {
@@ -42,20 +46,46 @@ const sqliteIn = (folder: string): Server => ({
     const path = join(folder, `${randomUUID()}.db`);
     const time = (...commands: string[]): Promise<Usage> =>
       measureCommand('sqlite3', [path, SQLITE_TUNING, ...commands]);
+    const load = ({ csv }: Orders): string => `.import --csv --skip 1 '${csv}' orders`;
     return use({
       url: `sqlite:${path}`,
       query: async (sql) => (await runTool('sqlite3', [path, sql])).trim(),
       time,
+      settle: async () => {},
       bulkLoad(orders) {
-        const load = `.import --csv --skip 1 '${orders.csv}' orders`;
         // An integer key is the table's own order. Any other is indexed faster afterwards.
         return orders.key === 'rising'
-          ? time(createTable('sqlite', orders, 'PRIMARY KEY (order_id)'), load)
-          : time(createTable('sqlite', orders), load, 'CREATE UNIQUE INDEX k ON orders (order_id)');
+          ? time(createTable('sqlite', orders, 'PRIMARY KEY (order_id)'), load(orders))
+          : time(
+              createTable('sqlite', orders),
+              load(orders),
+              'CREATE UNIQUE INDEX k ON orders (order_id)',
+            );
+      },
+      // A key that replaces by itself spares the rows a table in between.
+      async bulkMerge(held, changes) {
+        await time(
+          createTable('sqlite', held, 'PRIMARY KEY (order_id) ON CONFLICT REPLACE'),
+          load(held),
+        );
+        return time(load(changes));
       },
     }).finally(() => rm(path, { force: true }));
   },
 });
+
+/** For each kind of key, the fastest of MERGE, an upsert, and an UPDATE with an INSERT. */
+function postgresMerge({ key }: Orders): string[] {
+  const names = Object.keys(columnsFor(key));
+  const updatesFrom = (table: string): string[] =>
+    names.slice(1).map((name) => `${name} = ${table}.${name}`);
+  const merge = `MERGE INTO orders USING changes ON orders.order_id = changes.order_id
+    WHEN MATCHED THEN UPDATE SET ${updatesFrom('changes')}
+    WHEN NOT MATCHED THEN INSERT VALUES (${names.map((name) => `changes.${name}`)})`;
+  const upsert = `INSERT INTO orders SELECT * FROM changes ORDER BY order_id
+    ON CONFLICT (order_id) DO UPDATE SET ${updatesFrom('excluded')}`;
+  return key === 'rising' ? ['ANALYZE changes', "SET work_mem = '128MB'", merge] : [upsert];
+}
 
 const postgresAt = (serverUrl: string): Server => ({
   loader: 'psql \\copy',
@@ -69,19 +99,30 @@ const postgresAt = (serverUrl: string): Server => ({
         ...[...psql, '--single-transaction'],
         ...commands.flatMap((command) => ['-c', command]),
       ]);
-    // No side pays for what the one before it left unwritten.
-    await query('CHECKPOINT');
+    const settle = (): Promise<unknown> => query('CHECKPOINT');
+    await settle();
+    // As PostgreSQL's manual advises, the key is added after the rows.
+    const bulkLoad = (orders: Orders): Promise<Usage> =>
+      time(
+        createTable('postgres', orders),
+        `\\copy orders FROM '${orders.csv}' (FORMAT csv, HEADER, FREEZE)`,
+        'ALTER TABLE orders ADD PRIMARY KEY (order_id)',
+      );
     return use({
       url,
       query,
       time,
-      // As PostgreSQL's manual advises, the key is added after the rows.
-      bulkLoad: (orders) =>
-        time(
-          createTable('postgres', orders),
-          `\\copy orders FROM '${orders.csv}' (FORMAT csv, HEADER, FREEZE)`,
-          'ALTER TABLE orders ADD PRIMARY KEY (order_id)',
-        ),
+      settle,
+      bulkLoad,
+      async bulkMerge(held, changes) {
+        await bulkLoad(held);
+        await settle();
+        return time(
+          'CREATE TEMP TABLE changes (LIKE orders)',
+          `\\copy changes FROM '${changes.csv}' (FORMAT csv, HEADER)`,
+          ...postgresMerge(changes),
+        );
+      },
     }).finally(drop);
   },
 });

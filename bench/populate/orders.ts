@@ -27,21 +27,32 @@ export interface Orders {
   readonly checksum: string;
 }
 
-const ordersSql = (key: KeyKind, first: number, count: number): string => `SELECT
+const ordersSql = (
+  key: KeyKind,
+  first: number,
+  count: number,
+  revisedFrom: number,
+): string => `SELECT
     ${key === 'rising' ? 'i' : 'md5(i::VARCHAR)[:20]'} AS order_id,
     'customer-' || hash(i, 1) % 200000 AS customer,
     ['open', 'paid', 'shipped'][1 + i % 3] AS status,
-    (hash(i, 2) % 50)::INTEGER AS quantity,
+    (hash(i, 2) % 50)::INTEGER + (i >= ${revisedFrom})::INTEGER AS quantity,
     (hash(i, 3) % 10000000 / 100)::DECIMAL(12,2) AS amount,
     hash(i, 4) % 1000000 / 1000 AS weight,
     DATE '2026-01-01' + (i % 365)::INTEGER AS due,
     make_timestamptz(1767225600000000 + i * 1234567) AS placed_at
   FROM range(${first}, ${first + count}) numbers(i)`;
 
-/** Writes the same orders as `stem`.csv and `stem`.parquet. */
-export function writeOrders(stem: string, key: KeyKind, count: number, first = 0): Promise<Orders> {
+/** Writes the same orders as `stem`.csv and `stem`.parquet. Revised ones have another quantity. */
+export function writeOrders(
+  stem: string,
+  key: KeyKind,
+  count: number,
+  first = 0,
+  revisedFrom = first + count,
+): Promise<Orders> {
   const [csv, parquet] = [`${stem}.csv`, `${stem}.parquet`];
-  const orders = ordersSql(key, first, count);
+  const orders = ordersSql(key, first, count, revisedFrom);
   return withDuckDb({ timezone: 'UTC', spillFolder: `${stem}.spill` }, async (duckDb) => {
     await duckDb.run(`COPY (${orders}) TO ${sqlWritePath(parquet)}`);
     await duckDb.run(

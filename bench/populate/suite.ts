@@ -11,6 +11,7 @@ import { OrdersProject } from './orders-project.js';
 
 const ROWS = 5_000_000;
 const NEW_ROWS = 1000;
+const MERGED_ROWS = 2_000_000;
 const CLEARED_ROWS = 1_000_000;
 const ROUNDS = 3;
 const NEAR_LOADER = 1 / 1.1;
@@ -67,6 +68,35 @@ const besideLoader =
     target: NEAR_LOADER,
     peerName: bench.server.loader,
   });
+
+/** A table gets as many rows again, of which half replace rows that it has. */
+const merge =
+  (key: KeyKind): Case =>
+  async (bench) => {
+    const { scratch, scale, sides, server } = bench;
+    const half = Math.ceil((MERGED_ROWS * scale) / 2);
+    const held = await writeOrders(join(scratch, 'held'), key, 2 * half);
+    const changes = await writeOrders(join(scratch, 'changes'), key, 2 * half, half, half);
+    const merged = await writeOrders(join(scratch, 'merged'), key, 3 * half, 0, half);
+    const usages = await takeTurns(sides, 1, {
+      lakeweir: leaving(bench, merged, async (database) => {
+        const project = await OrdersProject.create(scratch, held);
+        await project.use(database);
+        await project.populate(held);
+        await project.ingest(changes);
+        await database.settle();
+        return project.populate(changes);
+      }),
+      peer: leaving(bench, merged, (database) => database.bulkMerge(held, changes)),
+    });
+    return {
+      count: changes.count,
+      target: NEAR_LOADER,
+      limits: LIMITS,
+      peerName: server.loader,
+      ...usages,
+    };
+  };
 
 const besideDlt: Case = async (bench) => ({
   ...(await firstLoad(bench, 'rising', 1, async ({ url }, { parquet }) => {
@@ -138,6 +168,8 @@ const clear: Case = async (bench) => {
 const KINDS: Record<string, Case> = {
   '': besideLoader('rising', ROUNDS),
   '-random-key': besideLoader('random', 1),
+  '-merge': merge('rising'),
+  '-merge-random-key': merge('random'),
   '-dlt': besideDlt,
   '-increment': increment,
   '-clear': clear,

@@ -82,17 +82,15 @@ async function plan(planning: PopulatePlanning): Promise<Change> {
 
   const replaced = changes.replaced || !top;
   const newTop = { ...layer, fromSeq: priorSeq, replaced };
-  if (!replaced) {
-    const { sql } = await changes.current();
-    return { rows: newRows(sql, table.key.length > 0, upTo - priorSeq), top: newTop };
-  }
-  const held = await view.heldRows();
+  const all = await (replaced ? view.heldRows() : changes.staged());
   // Where no key repeats, there is no need to search for each one's latest row.
-  const inKeyOrder = await keyRises(planning, held.sql);
-  const isScan = inKeyOrder || (await keysDiffer(planning, held.sql));
-  const { sql } = isScan ? held : await view.currentRows();
-  const rows = { ...newRows(sql, false, await held.count()), inKeyOrder, isScan };
-  return { removal: 'all', rows, top: newTop };
+  const inKeyOrder = await keyRises(planning, all.sql);
+  const isScan = inKeyOrder || (await keysDiffer(planning, all.sql));
+  const { sql } = isScan ? all : await (replaced ? view.currentRows() : changes.current());
+  const merges = !replaced && table.key.length > 0;
+  const atMost = replaced ? await all.count() : upTo - priorSeq;
+  const rows = { ...newRows(sql, merges, atMost), inKeyOrder, isScan };
+  return { removal: replaced ? 'all' : undefined, rows, top: newTop };
 }
 
 /** What brings a table up to date with its source. A gap is refused, never skipped. */

@@ -16,8 +16,7 @@ import {
 import type { StoredTable } from './table-store.js';
 import type { Target } from './target.js';
 
-const CHANGES = '_lakeweir_changes';
-const GONE: Column = { name: '_gone', type: { kind: 'boolean' } };
+const GONE_KEYS = '_lakeweir_gone';
 
 export interface Progress {
   inserted: number;
@@ -88,17 +87,23 @@ export class TableWriter {
     }
     const removed = stored ? await this.#remove(removal, mark) : 0;
     if (rows?.merges) return { mark, ...(await this.#merge(rows)) };
-    const inserted = rows ? await this.#load(name, columnsOf(this.#table), this.#ordered(rows)) : 0;
+    const inserted = rows
+      ? await this.#load(
+          name,
+          columnsOf(this.#table),
+          this.#isClustered ? this.#ordered(rows) : rows,
+        )
+      : 0;
     // An index is built several times faster from all the rows than row by row.
     if (key.length > 0 && !this.#isClustered) await this.#target.indexKey(name, key, mark);
     return { mark, inserted, removed };
   }
 
-  /** Out of order, each row would go to another page of a clustered table. */
+  /** Out of order, each row would go to another page of a clustered table, or of an index. */
   #ordered(rows: NewRows): NewRows {
-    if (!this.#isClustered || rows.inKeyOrder) return rows;
+    if (rows.inKeyOrder) return rows;
     const select = `FROM (${rows.select}) ORDER BY ${this.#table.key.map(sqlName)}`;
-    return { ...rows, select, isScan: false };
+    return { ...rows, select, inKeyOrder: true, isScan: false };
   }
 
   #definition({ name, type }: Column): string {
@@ -126,34 +131,43 @@ export class TableWriter {
   }
 
   async #merge(rows: NewRows): Promise<Omit<Written, 'mark'>> {
-    const target = this.#target;
-    const loaded = [...this.#table.columns, GONE, INSERTED_AT];
-    await target.run(`CREATE TEMP TABLE ${CHANGES} (${loaded.map((c) => this.#definition(c))})`);
-    await this.#load(CHANGES, loaded, rows);
-    // Without statistics, PostgreSQL may read the whole table to find a few keys.
-    await target.run(`ANALYZE ${CHANGES}`);
-    const key = this.#table.key.map(sqlName);
-    const names = columnsOf(this.#table).map(({ name }) => sqlName(name));
-    const updates = names.flatMap((name) =>
-      key.includes(name) ? [] : `${name} = excluded.${name}`,
-    );
-    const removed = await target.run(
-      `DELETE FROM ${this.#name} WHERE (${key}) IN (SELECT ${key} FROM ${CHANGES} WHERE _gone)`,
-    );
-    const inserted = await target.run(
-      `INSERT INTO ${this.#name} (${names}) SELECT ${names} FROM ${CHANGES} WHERE NOT _gone
-       ON CONFLICT (${key}) DO UPDATE SET ${updates}`,
-    );
-    await target.run(`DROP TABLE ${CHANGES}`);
-    return { inserted, removed };
+    const { name, key } = this.#table;
+    const removed = await this.#removeKeys(`FROM (${rows.select}) WHERE _gone`, rows.atMost);
+    const staying = { ...rows, select: `FROM (${rows.select}) WHERE NOT _gone` };
+    const sorts = this.#isClustered || this.#target.dialect.upsertsInKeyOrder;
+    const loaded = sorts ? this.#ordered(staying) : staying;
+    return { removed, inserted: await this.#load(name, columnsOf(this.#table), loaded, key) };
   }
 
-  async #load(table: string, columns: readonly Column[], rows: NewRows): Promise<number> {
+  async #removeKeys(select: string, atMost: number): Promise<number> {
+    if ((await this.#writing.duckDb.rows(`SELECT 1 FROM (${select}) LIMIT 1`)).length === 0)
+      return 0;
+    const target = this.#target;
+    const columns = keyColumnsOf(this.#table);
+    await target.run(`CREATE TEMP TABLE ${GONE_KEYS} (${columns.map((c) => this.#definition(c))})`);
+    await this.#load(GONE_KEYS, columns, { select, merges: false, atMost });
+    // Without statistics, PostgreSQL may read the whole table to find a few keys.
+    await target.run(`ANALYZE ${GONE_KEYS}`);
+    const key = columns.map(({ name }) => sqlName(name));
+    const removed = await target.run(
+      `DELETE FROM ${this.#name} WHERE (${key}) IN (SELECT ${key} FROM ${GONE_KEYS})`,
+    );
+    await target.run(`DROP TABLE ${GONE_KEYS}`);
+    return removed;
+  }
+
+  async #load(
+    table: string,
+    columns: readonly Column[],
+    rows: NewRows,
+    replacesBy?: readonly string[],
+  ): Promise<number> {
     const { duckDb, exportPath: path, progress, signal } = this.#writing;
     const { holdsNul } = this.#target.dialect;
-    const stamp = this.#target.takesStamp(table) ? rows.stamp : undefined;
+    const stamp = replacesBy || this.#target.takesStamp(table) ? rows.stamp : undefined;
     const fields = stamp === undefined ? columns : columns.slice(0, -1);
     const refuseNul = (): Promise<never> => this.#refuseNul(rows);
+    progress.inserted = 0;
     progress.total = rows.atMost;
     const onCounted = (count: number): void => {
       progress.total = count;
@@ -176,7 +190,14 @@ export class TableWriter {
       if (hasNul) await refuseNul();
     }
     const load = (): Promise<number> =>
-      this.#target.load({ table, columns, lines: lines(), stamp });
+      this.#target.load({
+        table,
+        columns,
+        lines: lines(),
+        stamp,
+        replacesBy,
+        inKeyOrder: rows.inKeyOrder,
+      });
     // The database loads on one core, which the export must not take from it.
     const loaded = await (rows.isScan ? duckDb.sparing(1, load) : load());
     if (loaded === progress.total) return loaded;

@@ -1,5 +1,6 @@
 import type { Column, ColumnType } from '../columns/column-type.js';
 import type { Secret } from '../diagnostics/secret.js';
+import { sqlName } from '../duckdb/sql-text.js';
 
 /** Numbers are doubles. Any other value is its text. */
 export type Parameter = string | number;
@@ -11,8 +12,20 @@ export interface Load {
   readonly columns: readonly Column[];
   /** Whole lines in the form of `exportedLines`. Each buffer is the target's to keep. */
   readonly lines: AsyncIterable<Buffer>;
-  /** If the target `takesStamp`: the last column's value in every row. The lines then lack it. */
+  /** If the target `takesStamp`, or the rows replace: the last column's value in every row. The lines then lack it. */
   readonly stamp?: string | undefined;
+  /** With this, a row replaces the one that has its values in these columns. No two lines share them. */
+  readonly replacesBy?: readonly string[] | undefined;
+  /** The lines are known to come in the order of the table's key. */
+  readonly inKeyOrder?: boolean | undefined;
+}
+
+/** What follows an INSERT of a load's rows. Both databases spell it alike. */
+export function onConflictSql({ columns, replacesBy }: Omit<Load, 'lines'>): string {
+  if (!replacesBy) return '';
+  const others = columns.map(({ name }) => name).filter((name) => !replacesBy.includes(name));
+  const updates = others.map(sqlName).map((name) => `${name} = excluded.${name}`);
+  return `ON CONFLICT (${replacesBy.map(sqlName)}) DO UPDATE SET ${updates}`;
 }
 
 /** Where the SQL of two databases differs. Each `sql` is an expression. */
@@ -27,6 +40,8 @@ export interface Dialect {
   readonly rowId: string;
   /** Whether text may hold the character NUL. */
   readonly holdsNul: boolean;
+  /** Whether an upsert gains from rows in key order even where the table is not stored so. */
+  readonly upsertsInKeyOrder: boolean;
   /** Whether rows can be stored in this key's order, so that it needs no index of its own. */
   clustersBy(key: readonly Column[]): boolean;
 }
@@ -57,9 +72,9 @@ export interface Target {
   indexKey(table: string, key: readonly string[], mark: string): Promise<void>;
   /** Deletes every row, and resolves how many. Call `indexKey` after the next load. */
   empty(table: string, mark: string): Promise<number>;
-  /** Whether a load into this table can be given one last value for all its rows. */
+  /** Whether a load that appends to this table can be given one last value for all its rows. */
   takesStamp(table: string): boolean;
-  /** Appends by the database's fastest exact path, and resolves the number of rows. */
+  /** Loads by the database's fastest exact path, and resolves the number of rows. */
   load(load: Load): Promise<number>;
   /** Rolls back what is not committed. Never rejects. */
   close(): Promise<void>;

@@ -3,9 +3,17 @@ import { from as copyFrom } from 'pg-copy-streams';
 import { formsOf } from '../../columns/type-forms.js';
 import { codeOf, LakeweirError, messageOf, OutageError } from '../../diagnostics/errors.js';
 import { sqlName, sqlString } from '../../duckdb/sql-text.js';
-import type { Dialect, Load, Parameter, Target, TextRow } from '../target.js';
+import {
+  type Dialect,
+  type Load,
+  onConflictSql,
+  type Parameter,
+  type Target,
+  type TextRow,
+} from '../target.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
+const CHANGES = '_lakeweir_changes';
 const ROWS_PER_PAGE = 2000;
 /** A lost connection, a server that is stopping or full, or a deadlock: a retry helps. */
 const PASSING_STATES = /^(08|57P0[1-35]|53300|40)/;
@@ -22,6 +30,7 @@ const DIALECT: Dialect = {
   contains: (textSql, partSql) => `strpos(${textSql}, ${partSql}) > 0`,
   rowId: 'ctid',
   holdsNul: false,
+  upsertsInKeyOrder: true,
   clustersBy: () => false,
 };
 
@@ -128,6 +137,7 @@ export class PostgresTarget implements Target {
   }
 
   async load({ stamp, ...load }: Load): Promise<number> {
+    if (load.replacesBy) return this.#upsert({ ...load, stamp });
     if (stamp === undefined) return this.#copy(load);
     const alter = `ALTER TABLE ${sqlName(load.table)} ALTER ${sqlName(load.columns.at(-1)!.name)}`;
     await this.run(`${alter} SET DEFAULT ${sqlString(stamp)}`);
@@ -138,6 +148,23 @@ export class PostgresTarget implements Target {
 
   async close(): Promise<void> {
     await this.#client.end().catch(() => {});
+  }
+
+  /** COPY can't replace a row, so the lines pass through a table, which keeps their order. */
+  async #upsert(load: Load): Promise<number> {
+    const { table, stamp, lines } = load;
+    const columns = stamp === undefined ? load.columns : load.columns.slice(0, -1);
+    const definitions = columns.map(
+      ({ name, type }) => `${sqlName(name)} ${DIALECT.typeName(type)}`,
+    );
+    await this.run(`CREATE TEMP TABLE ${CHANGES} (${definitions})`);
+    await this.#copy({ table: CHANGES, columns, lines });
+    const rows = await this.run(
+      `INSERT INTO ${sqlName(table)} (${load.columns.map(({ name }) => sqlName(name))})
+       SELECT *${stamp === undefined ? '' : `, ${sqlString(stamp)}`} FROM ${CHANGES} ${onConflictSql(load)}`,
+    );
+    await this.run(`DROP TABLE ${CHANGES}`);
+    return rows;
   }
 
   async #copy({ table, columns, lines }: Load): Promise<number> {

@@ -5,9 +5,10 @@ import Database from 'better-sqlite3';
 import { MAX_PRECISION } from '../../columns/column-type.js';
 import { codeOf } from '../../diagnostics/errors.js';
 import type { Load, Parameter, TextRow } from '../target.js';
-import { LineInserter } from './line-inserter.js';
+import { isScattered, LineInserter } from './line-inserter.js';
 
 const BUSY_TIMEOUT_MS = 5000;
+const UPSERT_CACHE_KIB = 256_000;
 const ROWS_PER_PAGE = 2000;
 const DECIMAL_BIAS = 10n ** BigInt(MAX_PRECISION);
 
@@ -77,6 +78,8 @@ export class Connection {
   }
 
   startLoad(load: Omit<Load, 'lines'>): void {
+    // Such rows each need another page of the key's index, so that should stay in memory.
+    if (isScattered(load)) this.#database.pragma(`cache_size = -${UPSERT_CACHE_KIB}`);
     this.#inserter = new LineInserter(this.#database, load);
   }
 

@@ -1,7 +1,7 @@
 import type { Database, Statement } from 'better-sqlite3';
 import type { ColumnType } from '../../columns/column-type.js';
 import { sqlName, sqlString } from '../../duckdb/sql-text.js';
-import type { Load } from '../target.js';
+import { type Load, onConflictSql } from '../target.js';
 
 type Value = string | number | null;
 
@@ -57,6 +57,10 @@ function realAt(text: string, start: number, end: number): Value {
 
 const unescaped = (field: string): string => field.replace(/\\./g, (pair) => UNESCAPED[pair]!);
 
+/** Whether the rows replace others all over the table. */
+export const isScattered = ({ replacesBy, inKeyOrder }: Omit<Load, 'lines'>): boolean =>
+  replacesBy !== undefined && !inKeyOrder;
+
 /** Inserts exported lines, many rows a statement. */
 export class LineInserter {
   readonly #readings: number[];
@@ -64,16 +68,19 @@ export class LineInserter {
   readonly #one: Statement<Value[]>;
   readonly #many: Statement<Value[]>;
 
-  constructor(database: Database, { table, columns, stamp }: Omit<Load, 'lines'>) {
+  constructor(database: Database, load: Omit<Load, 'lines'>) {
+    const { table, columns, stamp } = load;
     const bound = stamp === undefined ? columns : columns.slice(0, -1);
     this.#readings = bound.map(({ type }) => readingOf(type));
-    this.#rowsPerStatement = Math.ceil(VALUES_PER_STATEMENT / bound.length);
+    // An upsert of several rows copies each page that it changes to a journal of its own.
+    this.#rowsPerStatement = isScattered(load) ? 1 : Math.ceil(VALUES_PER_STATEMENT / bound.length);
     const row = `(${columns.map((_, at) => (at < bound.length ? '?' : sqlString(stamp!)))})`;
     const names = columns.map(({ name }) => sqlName(name));
     // OR FAIL spares each statement a journal of its own. The whole run is undone after an error.
     const insert = (rows: number): Statement<Value[]> =>
       database.prepare(
-        `INSERT OR FAIL INTO ${sqlName(table)} (${names}) VALUES ${Array(rows).fill(row)}`,
+        `INSERT OR FAIL INTO ${sqlName(table)} (${names}) VALUES ${Array(rows).fill(row)}
+         ${onConflictSql(load)}`,
       );
     this.#one = insert(1);
     this.#many = insert(this.#rowsPerStatement);

@@ -21,6 +21,7 @@ const DIALECT: Dialect = {
   contains: (textSql, partSql) => `instr(${textSql}, ${partSql}) > 0`,
   rowId: '_rowid_',
   holdsNul: true,
+  upsertsInKeyOrder: false,
   clustersBy: (key) => key.length === 1 && ['int', 'long'].includes(key[0]!.type.kind),
 };
 

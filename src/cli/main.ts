@@ -6,10 +6,9 @@ import { createProgram } from './program.js';
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
 
-// A reader that has seen enough, such as head, is no failure.
+// `Output` deals with a reader that has gone.
 process.stdout.on('error', (error) => {
   if (codeOf(error) !== 'EPIPE') throw error;
-  process.exit();
 });
 
 // A command that waits for what can never come must not pass for a success.

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { TextTable } from './text-table.js';
 
 /** Like JSON.stringify, with a bigint as a number that has all its digits. */
@@ -11,6 +10,10 @@ const toJson = (object: object): string =>
     )
     .join(',')}}`;
 
+/** Resolves whether the text found a reader. */
+const print = (text: string | Buffer): Promise<boolean> =>
+  new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
+
 /** Standard output: tables for people, or one JSON object a line. Each call waits for room. */
 export class Output {
   readonly json: boolean;
@@ -20,9 +23,17 @@ export class Output {
     this.json = json;
   }
 
-  /** Whole lines, each a JSON object and a line feed. Consecutive calls continue one table. */
+  /**
+   * Part of a listing, which ends the command once its reader, such as head, has seen enough.
+   * All other output is dropped then, so that work goes on to its end and its exit code.
+   */
+  async listed(text: string | Buffer): Promise<void> {
+    if (text.length > 0 && !(await print(text))) process.exit();
+  }
+
+  /** A listing's whole lines, each a JSON object and a line feed. Consecutive calls continue one table. */
   async jsonLines(lines: Buffer): Promise<void> {
-    await this.raw(this.json ? lines : this.#table.render(lines));
+    await this.listed(this.#rendered(lines));
   }
 
   async pages(pages: AsyncIterable<Buffer>): Promise<void> {
@@ -30,7 +41,7 @@ export class Output {
   }
 
   async rows(rows: readonly object[]): Promise<void> {
-    await this.jsonLines(Buffer.from(rows.map((row) => `${toJson(row)}\n`).join('')));
+    await this.raw(this.#rendered(Buffer.from(rows.map((row) => `${toJson(row)}\n`).join(''))));
   }
 
   /** The outcome of a command: a sentence for people, or an object. */
@@ -39,6 +50,10 @@ export class Output {
   }
 
   async raw(text: string | Buffer): Promise<void> {
-    if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+    await print(text);
+  }
+
+  #rendered(lines: Buffer): string | Buffer {
+    return this.json ? lines : this.#table.render(lines);
   }
 }

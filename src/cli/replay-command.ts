@@ -46,11 +46,13 @@ async function replay(
 
   if (options.diff) {
     const result = await diffReplay(workspace, request);
+    // Only a difference is printed, so this is the code if the reader stops the listing early.
+    process.exitCode = 1;
     await deliver(result.pages);
     noteLimits(result);
     const { added, dropped, altered, same } = result.counts;
     console.error(`${added} added, ${dropped} dropped, ${altered} altered, ${same} the same.`);
-    if (added + dropped + altered > 0) process.exitCode = 1;
+    process.exitCode = added + dropped + altered > 0 ? 1 : 0;
     return;
   }
   let result: ReplayResult;

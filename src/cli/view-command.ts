@@ -48,7 +48,7 @@ export const addViewCommand: AddCommand = (program) => {
           offset: (page - 1) * (limit ?? 0),
         };
         await viewLocalTable(workspace, name, query, async (view) => {
-          if (flags.csv) for await (const lines of csvLines(view)) await output.raw(lines);
+          if (flags.csv) for await (const lines of csvLines(view)) await output.listed(lines);
           else await output.pages(jsonLines(view));
           if (!isForPeople) return;
           const total = await view.count();

@@ -28,7 +28,7 @@ const BYTE_ORDER_MARK = '\ufeff';
 const IN_QUOTES = '[^"]*(?:""[^"]*)*';
 
 /** The second slice has to pass over the first, so it gets fewer rows. */
-const FIRST_SHARE = 0.57;
+const FIRST_SHARE = 0.56;
 
 /** Where the rows are, without the empty lines at the end. */
 interface Body {

@@ -66,11 +66,11 @@ export class StateJournal {
 export const snapshotBytesOf = (correlators: readonly Correlator[]): number =>
   correlators.reduce((sum, each) => sum + each.records.store.snapshotBytes, 0);
 
-/** The whole state as `restore` reads it. It leaves the journal as it is. */
-export function snapshotOf(correlators: readonly Correlator[], notes: Buffer): Buffer {
+/** The whole state as `restore` reads it, with empty notes. It leaves the journal as it is. */
+export function snapshotOf(correlators: readonly Correlator[]): Buffer {
   const out = new ByteWriter(MIN_CHANGE_BYTES + snapshotBytesOf(correlators));
   writeShapes(correlators, out);
-  out.sized(notes, 0, notes.length);
+  out.varint(0);
   for (const correlator of correlators) writeSection(correlator, true, out);
   out.append(checksumOf(out.view()));
   return out.view();

@@ -14,6 +14,7 @@ import { type Lane, Outbox, type Span } from '../log/outbox.js';
 import { type Batch, RecordCursor } from '../log/record-cursor.js';
 import type { Processor } from '../log/run-task.js';
 import type { Clock } from '../time/clock.js';
+import { Detour } from './detour.js';
 import type { Pace } from './keep-pace.js';
 import { type SnapshotPlan, SnapshotTaker } from './replay/snapshot-taker.js';
 import type { ResultSink } from './result-rows.js';
@@ -50,6 +51,7 @@ export class LivePartition implements Processor, PartitionSink {
   readonly #plan: LivePlan;
   readonly #writeLanes: readonly Lane[];
   readonly #partition: TablePartition;
+  readonly #detour: Detour;
   readonly #journal: StateJournal;
   readonly #ticker: Ticker;
   readonly #snapshots: SnapshotTaker;
@@ -59,13 +61,16 @@ export class LivePartition implements Processor, PartitionSink {
   #warnedMs = Number.NEGATIVE_INFINITY;
 
   constructor(plan: LivePlan, saved: Saved) {
-    const { writes, clock, logger, awaitForwarding } = plan;
+    const { table, writes, clock, logger, awaitForwarding } = plan;
     this.#plan = plan;
     this.#writeLanes = this.#lanesOf(writes);
     const maxPending = Math.min(...plan.monitors.map((rules) => rules.maxPending));
     this.#maxLeadOffsets = Math.max(maxPending * LEAD_SHARE, MIN_LEAD_OFFSETS);
-    this.#partition = new TablePartition(plan, this);
-    const { journal, dropped } = this.#partition.restore(saved);
+    const keyText = new KeyText(table.columns, keyColumnsOf(table));
+    this.#detour = new Detour(keyText, writes.maxRecordBytes);
+    this.#partition = new TablePartition(plan, this, this.#detour);
+    const { journal, notes, dropped } = this.#partition.restore(saved);
+    if (notes) this.#detour.restore(notes);
     this.#journal = journal;
     for (const { name, heldValues } of dropped) {
       if (heldValues === 0 || SeenWrites.isItsName(name)) continue;
@@ -111,7 +116,7 @@ export class LivePartition implements Processor, PartitionSink {
   }
 
   takeState(): StateChange {
-    return this.#journal.takeChange(this.#partition.detour.save());
+    return this.#journal.takeChange(this.#detour.save());
   }
 
   resultsOf({ name }: MonitorRules): ResultSink {

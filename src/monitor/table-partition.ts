@@ -12,7 +12,7 @@ import type { Saved } from '../log/event-log.js';
 import type { Span } from '../log/outbox.js';
 import type { RecordCursor } from '../log/record-cursor.js';
 import type { Table } from '../topology/monitor-schema.js';
-import { Detour } from './detour.js';
+import type { Detours } from './detour.js';
 import { ResultRows, type ResultSink } from './result-rows.js';
 import { SeenWrites } from './seen-writes.js';
 import { WriteReader } from './write-reader.js';
@@ -42,13 +42,13 @@ export interface PartitionPlan {
 /** Applies one partition of a table's writes to its monitors. Live runs and replays share it. */
 export class TablePartition {
   readonly correlators: readonly Correlator[];
-  readonly detour: Detour;
   /** The latest time that the log has given a record here. */
   logTimeMs = 0;
 
   readonly #partition: number;
   readonly #partitions: number;
   readonly #sink: PartitionSink;
+  readonly #detours: Detours;
   readonly #results: readonly ResultRows[];
   readonly #keyText: KeyText;
   readonly #reader: WriteReader;
@@ -61,17 +61,18 @@ export class TablePartition {
   constructor(
     { topics, table, monitors, partition, partitions }: PartitionPlan,
     sink: PartitionSink,
+    detours: Detours,
   ) {
     const { fields } = writeShape(table);
     this.#partition = partition;
     this.#partitions = partitions;
     this.#sink = sink;
+    this.#detours = detours;
     this.#results = monitors.map(
       (rules) => new ResultRows(rules, partition, sink.resultsOf(rules)),
     );
     this.correlators = monitors.map((rules, index) => new Correlator(rules, this.#results[index]!));
     this.#keyText = new KeyText(fields, keyColumnsOf(table));
-    this.detour = new Detour(this.#keyText);
     this.#reader = new WriteReader(topics, table, this.correlators);
     this.#seen = SeenWrites.of(table);
     this.#stateful = [...this.correlators, ...(this.#seen ? [this.#seen.correlator] : [])];
@@ -87,7 +88,7 @@ export class TablePartition {
   }
 
   snapshot(): Buffer {
-    return snapshotOf(this.#stateful, this.detour.save());
+    return snapshotOf(this.#stateful);
   }
 
   /** Acts as a tick at this offset would. */
@@ -99,8 +100,6 @@ export class TablePartition {
   /** Takes up saved state, and emits the keys that changed rules have made complete. */
   restore({ state, offset }: Saved): Restored {
     const restored = restore(this.#stateful, state);
-    if (restored.notes) this.detour.restore(restored.notes);
-    else this.detour.from = offset ?? 0;
     for (const correlator of restored.changed) {
       // The counts keep these ids apart from those of another change at the same offset.
       const { tuples, expired } = correlator.counts;
@@ -146,11 +145,8 @@ export class TablePartition {
     for (const results of this.#results) results.causedBy(offset);
     if (this.#isOnlyInput) this.#expire(record.timeMs);
     if (mark) this.#sink.marked(mark);
-    const forwarded = mark?.kind === 'forwarded' ? mark : undefined;
-    if (forwarded?.partition === this.#partition) {
-      // The write itself was applied, so its copy must not be.
-      if (forwarded.offset < this.detour.from) return true;
-      this.detour.cameBack(forwarded.offset);
+    if (mark?.kind === 'forwarded' && mark.partition === this.#partition) {
+      if (!this.#detours.cameBack(mark.offset)) return true;
     }
 
     if (fault !== undefined) {
@@ -158,22 +154,24 @@ export class TablePartition {
     } else if (mark?.kind === 'tick') {
       this.#expire(Math.min(mark.timeMs, record.timeMs));
     } else {
-      this.#route(record, write!, forwarded?.timeMs ?? record.timeMs, forwarded !== undefined);
+      this.#route(record, write!, mark);
     }
     return true;
   }
 
-  #route(record: RecordCursor, write: Row, timeMs: number, wasForwarded: boolean): void {
+  #route(record: RecordCursor, write: Row, mark: WriteMark | undefined): void {
     const { correlators } = this;
     // A key that is held here is at home here, and it must be looked up anyway.
     const found = correlators[0]?.records.find(write) ?? 0;
     const home = found ? this.#partition : this.#keyText.homeOf(write, this.#partitions);
     const isAway = home !== this.#partition;
-    if (isAway) this.detour.sentAway(record.offset);
-    if (isAway || (!wasForwarded && this.detour.takes(write, record.offset))) {
+    if (isAway) this.#detours.sentAway();
+    // A tick may already vouch for a write that Lakeweir put here, so that one must not fall behind it.
+    if (isAway || (!mark && this.#detours.takes(record, write))) {
       this.#sink.forward(record, this.#keyText.of(write), home);
       return;
     }
+    const timeMs = mark?.kind === 'forwarded' ? mark.timeMs : record.timeMs;
     const isRepeat = this.#seen?.isRepeat(write, record.offset, timeMs) ?? false;
     this.#sink.arrived?.(record, write, timeMs, isRepeat);
     if (isRepeat) return;

@@ -1,11 +1,15 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { stringify } from 'yaml';
 import { runWorker } from '../../src/app/worker.js';
 import type { Workspace } from '../../src/app/workspace.js';
+import { markHeader } from '../../src/events/write-marks.js';
+import { Outbox, spanOf } from '../../src/log/outbox.js';
+import { partitionOf } from '../../src/log/partitioner.js';
 import { systemClock } from '../../src/time/clock.js';
 import { EMBEDDED, KAFKA_JSON, Project } from '../support/project.js';
-import { drain, pairsWith, produce, rowsOf } from './scenario.js';
+import { drain, PAIRS, pairsWith, produce, rowsOf } from './scenario.js';
 
 const PARTITIONS = 3;
 const KEYS_IN_BATCH = 5000;
@@ -81,6 +85,46 @@ describe.each([EMBEDDED, KAFKA_JSON])('on $log', ({ settings, missing }) => {
     await drain(project.workspace());
     await expectAllPaired(project, 250_000);
   });
+});
+
+test('a replay under columns that make other writes readable loses and repeats none', async () => {
+  const project = new Project({ partitions: 2, ...PAIRS });
+  const numbers = Array.from({ length: 60_000 }, (_, n) => n);
+  const isNew = (n: number): boolean => n % 60 === 0;
+  const writes = numbers.map((n) => ({
+    value: { k: `k${n}`, a: n, b: n, ...(isNew(n) && { extra: 1 }) },
+  }));
+  await produce(project.workspace(), 'writes.t', writes);
+  await drain(project.workspace());
+  const columns = { ...PAIRS.tables.t.columns, extra: 'int' };
+  project.file('wider.yaml', stringify({ name: 'wider', ...pairsWith({ columns }) }));
+  const replayed = (await project.json('replay', 'm', '--with', 'wider.yaml')).map(({ a }) =>
+    Number(a),
+  );
+  expect(replayed.filter((n) => !isNew(n)).sort((one, other) => one - other)).toEqual(
+    numbers.filter((n) => !isNew(n)),
+  );
+  expect(replayed.some(isNew)).toBe(true);
+});
+
+test("a source's write stays ahead of the tick that waited for it", async () => {
+  const project = new Project({ partitions: 2, ...pairsWith({ lifetime: '1h' }) });
+  const topics = await project.workspace().topics();
+  const outbox = new Outbox();
+  const lane = outbox.lane(
+    await topics.ensure('writes.t'),
+    partitionOf(Buffer.from('home'), 0, 4, 2),
+  );
+  const json = (value: object) => spanOf(Buffer.from(JSON.stringify(value)));
+  lane.add(null, json({ k: 'home', a: 1 }));
+  for (let count = 0; count < 10_000; count++) lane.add(null, json({ k: 'away' }));
+  const origin = { topic: Buffer.from('sensors'), partition: 0, offset: 0 };
+  lane.add(null, json({ k: 'home', b: 2 }), markHeader({ kind: 'sourced', ...origin }));
+  await topics.log.publish(outbox.take());
+  await drain(project.workspace());
+  expect(await rowsOf(project.workspace(), 'tuples.m')).toMatchObject([
+    { _id: 'm-0-10001', a: 1, b: 2 },
+  ]);
 });
 
 test('a backlog that the first release forwarded replays as it ran, also after new writes', async () => {

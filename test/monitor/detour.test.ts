@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Row } from '../../src/columns/row.js';
 import { KeyText } from '../../src/events/key-text.js';
+import { emptyBatch, RecordCursor } from '../../src/log/record-cursor.js';
 import { Detour } from '../../src/monitor/detour.js';
 
 interface Logged {
@@ -12,7 +13,10 @@ interface Logged {
 }
 
 const newDetour = (): Detour =>
-  new Detour(new KeyText([{ name: 'k', type: { kind: 'string' } }], [0]));
+  new Detour(new KeyText([{ name: 'k', type: { kind: 'string' } }], [0]), 1000);
+
+const recordAt = (offset: number, valueEnd = 10): RecordCursor =>
+  Object.assign(new RecordCursor(emptyBatch(0, true)), { offset, valueStart: 0, valueEnd });
 
 /** One partition's log, in which a number stands for that many writes with another home. */
 class Partition {
@@ -51,13 +55,13 @@ class Partition {
 
   #apply(record: Logged | number): void {
     if (typeof record === 'number') {
-      for (let left = record; left > 0; left--) this.#detour.sentAway(this.#offset);
+      for (let left = record; left > 0; left--) this.#detour.sentAway();
       return;
     }
     this.#row.clear();
     this.#row.setText(0, record.key);
     if (record.firstOffset !== undefined) this.#detour.cameBack(record.firstOffset);
-    else if (this.#detour.takes(this.#row, this.#offset)) {
+    else if (this.#detour.takes(recordAt(this.#offset), this.#row)) {
       this.sentRound++;
       this.#uncommitted.push({ ...record, firstOffset: this.#offset });
       return;
@@ -131,4 +135,15 @@ test('writes stop going round after a backlog, even if they never pause', () => 
   });
   expect(sentInRounds[0]).toBeGreaterThanOrEqual(1000);
   expect(sentInRounds.slice(-5)).toEqual([0, 0, 0, 0, 0]);
+});
+
+test('a write whose copy might not fit the topic is no probe', () => {
+  const detour = newDetour();
+  const row = new Row(1);
+  row.setText(0, 'x');
+  for (let count = 0; count < 10_000; count++) detour.sentAway();
+  expect([detour.takes(recordAt(1, 990), row), detour.takes(recordAt(2), row)]).toEqual([
+    false,
+    true,
+  ]);
 });

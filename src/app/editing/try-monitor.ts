@@ -16,16 +16,8 @@ async function recentRanges({ topics, writes, nowMs }: Subject): Promise<Partiti
   const share = Math.ceil(RECENT_WRITES / writes.partitions);
   return (await topics.log.bounds(writes)).map(({ start, stable: to }, partition) => {
     const from = Math.max(start, to - share);
-    const range = { partition, warmUpFrom: from, from, to };
-    return {
-      ...range,
-      liveOffset: to,
-      uncommitted: 0,
-      carriesOver: false,
-      // From the middle of the log it can't tell which writes went round, so it takes each as it came.
-      detoursFrom: Number.POSITIVE_INFINITY,
-      closingTimeMs: nowMs,
-    };
+    const range = { partition, warmUpFrom: from, from, to, isRough: true };
+    return { ...range, liveOffset: to, uncommitted: 0, carriesOver: false, closingTimeMs: nowMs };
   });
 }
 

@@ -3,12 +3,13 @@ import { readUnbroken } from '../../log/read-topic.js';
 import { RecordCursor } from '../../log/record-cursor.js';
 import type { LazyId, ResultSink } from '../result-rows.js';
 import { type PartitionSink, TablePartition } from '../table-partition.js';
+import { RecordedDetours } from './recorded-detours.js';
 import type { PartitionReplay, Subject } from './replay-plan.js';
 
 export interface Tally {
   tuples: number;
   expired: number;
-  /** Writes that must be forwarded, and that no worker has moved yet. */
+  /** Writes that came on another partition than their key's, and that no worker has moved yet. */
   notForwarded: number;
 }
 
@@ -19,6 +20,7 @@ export class PartitionRun {
   readonly partition: TablePartition;
   readonly #subject: Subject;
   readonly #plan: PartitionReplay;
+  readonly #detours: RecordedDetours;
   #inRange: boolean;
 
   constructor(
@@ -30,6 +32,7 @@ export class PartitionRun {
     const { topics, table, monitor, writes } = subject;
     this.#subject = subject;
     this.#plan = plan;
+    this.#detours = new RecordedDetours(subject, plan);
     this.#inRange = plan.warmUpFrom === plan.from;
     const gated = {
       tuple: (row: Row, id: LazyId): void => {
@@ -60,14 +63,15 @@ export class PartitionRun {
         marked: () => {},
         arrived: results.arrived?.bind(results),
       },
+      this.#detours,
     );
   }
 
   /** Builds the state that the partition had where the range starts. */
   async warmUp(): Promise<void> {
-    const { readState, warmUpFrom, from, detoursFrom } = this.#plan;
+    const { readState, warmUpFrom, from } = this.#plan;
     if (readState) this.partition.restore({ state: await readState(), offset: warmUpFrom });
-    this.partition.detour.from = detoursFrom;
+    await this.#detours.open();
     for await (const _ of this.#apply(warmUpFrom, from));
     this.#inRange = true;
   }
@@ -83,10 +87,15 @@ export class PartitionRun {
   async *#apply(start: number, end: number): AsyncGenerator<number> {
     const { topics, writes } = this.#subject;
     const range = { partition: this.#plan.partition, start, end };
-    for await (const batch of readUnbroken(topics.log, writes, range)) {
-      const reached = Math.min(batch.nextOffset, end);
-      await this.partition.apply(new RecordCursor(batch, reached));
-      yield reached;
+    try {
+      for await (const batch of readUnbroken(topics.log, writes, range)) {
+        const reached = Math.min(batch.nextOffset, end);
+        await this.#detours.lookUpTo(reached);
+        await this.partition.apply(new RecordCursor(batch, reached));
+        yield reached;
+      }
+    } finally {
+      await this.#detours.rest();
     }
   }
 }

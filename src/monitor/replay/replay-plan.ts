@@ -43,8 +43,8 @@ export interface PartitionReplay {
   readonly readState?: (() => Promise<Buffer>) | undefined;
   /** That state was built under other rules. */
   readonly carriesOver: boolean;
-  /** The offset from which the live run sends writes round. */
-  readonly detoursFrom: number;
+  /** It need not match the live run, so it takes writes that went round where they first came. */
+  readonly isRough?: boolean;
   /** The live run had no cause to record the time for a shorter lifetime, so the replay ends with this one. */
   readonly closingTimeMs?: number | undefined;
 }
@@ -126,17 +126,11 @@ async function warmUp(
   range: Range,
   history: History,
   { from, to }: Pick<PartitionReplay, 'from' | 'to'>,
-): Promise<
-  Pick<
-    PartitionReplay,
-    'warmUpFrom' | 'readState' | 'carriesOver' | 'detoursFrom' | 'closingTimeMs'
-  >
-> {
+): Promise<Pick<PartitionReplay, 'warmUpFrom' | 'readState' | 'carriesOver' | 'closingTimeMs'>> {
   const { shelf, start, earliestSnapshot } = history;
   const { topics, table, monitor, writes } = subject;
   const own = rulesInForce(topics, table, [monitor]);
-  const latest = await shelf?.latest();
-  const live = latest?.rules;
+  const live = (await shelf?.latest())?.rules;
   if (live && live.key !== own.key && writes.partitions > 1) {
     throw new LakeweirError(
       `The key of table ${table.name} differs from the live one, by which its writes were shared among ${writes.partitions} partitions. ` +
@@ -154,7 +148,6 @@ async function warmUp(
     warmUpFrom: snapshot?.offset ?? start,
     readState: snapshot && (() => shelf!.read(snapshot)),
     carriesOver: snapshot !== undefined && !isOwn(snapshot),
-    detoursFrom: latest ? (latest.detoursFrom ?? Infinity) : 0,
     closingTimeMs: livesShorter ? await closingTime(subject, range.to, history, to) : undefined,
   };
 }

@@ -34,9 +34,7 @@ export class SnapshotTaker {
     this.#partition = partition;
     this.#lane = lane;
     this.#clock = clock;
-    this.#rulesAreSaved =
-      isDeepStrictEqual(plan.last?.rules, plan.rules) &&
-      plan.last?.detoursFrom === partition.detour.from;
+    this.#rulesAreSaved = isDeepStrictEqual(plan.last?.rules, plan.rules);
     this.#lastMs = plan.last?.timeMs;
   }
 
@@ -48,9 +46,7 @@ export class SnapshotTaker {
       const { topic, rules } = this.#plan;
       const state = this.#partition.snapshot();
       const timeMs = writtenMs ?? this.#clock.now();
-      const detoursFrom = this.#partition.detour.from;
-      const head = { offset, timeMs, sizeBytes: state.length, rules, detoursFrom };
-      addSnapshot(topic, this.#lane, head, state);
+      addSnapshot(topic, this.#lane, { offset, timeMs, sizeBytes: state.length, rules }, state);
       this.#rulesAreSaved = true;
       this.#lastMs = writtenMs;
       this.#inputBytes = 0;

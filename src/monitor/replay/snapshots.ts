@@ -32,8 +32,6 @@ export interface SnapshotHead {
   readonly timeMs: number;
   readonly sizeBytes: number;
   readonly rules: RulesInForce;
-  /** The live run's `Detour.from`. Releases that sent no write round left it out. */
-  readonly detoursFrom?: number;
 }
 
 export interface Snapshot extends SnapshotHead {

@@ -11,11 +11,21 @@ import { PEER_NAME, peerProgram, TUNED } from './peer-side.js';
 import { HEADLINE } from './workload.js';
 
 const MAX_WARM_UP_WRITES = 4_000_000;
+const WARM_UP_CASE = 'lifetime';
 const CEILING_CASE = 'pending-10k';
 
 export const suite: Suite = {
   cases: Object.keys(CASES),
-  run: (options) => onServices(options, runCase),
+  run: (options) => {
+    let isBrokerWarm = false;
+    return onServices(options, async (name, services) => {
+      // A new broker compiles its code as it goes, which the first side would pay for.
+      if (!isBrokerWarm)
+        await runCase(WARM_UP_CASE, services, { ...options, scale: Math.min(options.scale, 1) });
+      isBrokerWarm = true;
+      return runCase(name, services, options);
+    });
+  },
 };
 
 function loadOf(writes: number, pending: number): Load {

@@ -2,6 +2,7 @@ import { Option } from 'commander';
 import type { ReplayRequest, ReplayResult } from '../app/replay-monitor.js';
 import type { Workspace } from '../app/workspace.js';
 import { counted } from '../diagnostics/wording.js';
+import { tuneEngine } from './engine-flags.js';
 import { type AddCommand, withWorkspace } from './invocation.js';
 import type { Output } from './output.js';
 
@@ -39,6 +40,7 @@ async function replay(
   const { diffReplay, replayMonitor, replayToTopic } = await import('../app/replay-monitor.js');
   const { saveFile } = await import('../app/save-file.js');
   const { loadTopology } = await import('../topology/load-topology.js');
+  await tuneEngine();
   const changed = options.with === undefined ? undefined : loadTopology(options.with);
   const request = { ...options, monitor, changed };
   const deliver = (pages: AsyncIterable<Buffer>): Promise<void> =>

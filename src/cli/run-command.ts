@@ -1,6 +1,7 @@
 import { Option } from 'commander';
 import type { Workspace } from '../app/workspace.js';
 import { LakeweirError } from '../diagnostics/errors.js';
+import { tuneEngine } from './engine-flags.js';
 import { type AddCommand, type GlobalOptions, interruption, withWorkspace } from './invocation.js';
 import { wholeNumber } from './whole-number.js';
 
@@ -16,12 +17,6 @@ const MAX_WORKERS = 256;
 const MAX_PORT = 65_535;
 const DEFAULT_PORT = 7420;
 const DEFAULT_HOST = '127.0.0.1';
-const V8_FLAGS = [
-  // V8 counts passing buffers against a small heap's limit, and would collect every few megabytes of input.
-  '--heap-growing-percent=400',
-  // A write passes through many small functions, which run a sixth faster when compiled as one.
-  '--max-inlined-bytecode-size-cumulative=4000',
-];
 
 async function checkBeforeStart(workspace: Workspace, workers: number): Promise<void> {
   const { kafka, lake } = workspace.topology;
@@ -49,7 +44,7 @@ async function run(
 ): Promise<void> {
   const { runWorker } = await import('../app/worker.js');
   const { dismissal, runWorkerGroup, workerIndex } = await import('./worker-processes.js');
-  for (const flag of V8_FLAGS) (await import('node:v8')).setFlagsFromString(flag);
+  await tuneEngine();
   const worker = workerIndex();
   if (workers > 1) workspace.logger.setBindings({ worker, pid: process.pid });
   if (worker > 0)

@@ -73,6 +73,8 @@ export interface Step {
   readonly offset: number;
   /** For `progress` to show, from a job that reads several topics and has no single input. */
   readonly positions?: readonly Position[] | undefined;
+  /** Another step follows, so a log on which that is costly need not let `progress` show this one. */
+  readonly isInterim?: boolean;
 }
 
 export const positionsOf = (

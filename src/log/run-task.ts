@@ -12,6 +12,8 @@ export interface Processor {
   readonly restMs?: number;
   /** Also gets batches without records, several times a second unless it rests. A rejection drops the task. */
   apply(batch: Batch): Promise<void>;
+  /** Other tasks go by its progress, so each commit must show that. */
+  readonly isFollowed?: boolean;
   /** Asks for a commit, and then for `pause` to be awaited before the next poll. */
   readonly mustPause?: boolean;
   pause?(stop: AbortSignal): Promise<void>;
@@ -39,6 +41,8 @@ const MAX_REST_MS = 5000;
 /** With no backlog a commit comes sooner than the interval, but not so often that brokers suffer. */
 const CAUGHT_UP_COMMIT_MS = 20;
 const MAX_STEP_BYTES = 16 * 2 ** 20;
+/** Showing progress is two of a Kafka transaction's five requests, so a backlog's commits share it. */
+const BACKLOG_PROGRESS_MS = 500;
 
 /** Lets one commit run while the next step is built, and no more than one. */
 class OverlappedCommits {
@@ -47,7 +51,8 @@ class OverlappedCommits {
   #failed = false;
   #isCommitting = false;
   #lastStartMs = Number.NEGATIVE_INFINITY;
-  /** Unset at first, so that even an idle task shows its progress. */
+  #lastShownMs = Number.NEGATIVE_INFINITY;
+  /** As progress shows it. Unset at first, so that even an idle task shows its own. */
   #committedOffset: number | undefined;
   #offset: number;
   #caughtUp = true;
@@ -85,18 +90,25 @@ class OverlappedCommits {
   }
 
   /** Resolves once the commit before has ended and this one has begun. */
-  async start(): Promise<void> {
+  async start(isLast = false): Promise<void> {
     await this.#inFlight;
     const { task, processor, clock } = this.#run;
     const parcels = processor.outbox.take();
     if (parcels.length === 0 && this.#offset === this.#committedOffset) return;
     this.#lastStartMs = clock.now();
-    this.#committedOffset = this.#offset;
+    const isInterim =
+      !(isLast || this.#caughtUp || processor.isFollowed) &&
+      Math.abs(this.#lastStartMs - this.#lastShownMs) < BACKLOG_PROGRESS_MS;
+    if (!isInterim) {
+      this.#lastShownMs = this.#lastStartMs;
+      this.#committedOffset = this.#offset;
+    }
     this.#inFlight = task.commit({
       parcels,
       state: processor.takeState?.(),
       offset: this.#offset,
       positions: processor.positions?.(),
+      isInterim,
     });
     this.#isCommitting = true;
     this.#inFlight.then(
@@ -110,7 +122,7 @@ class OverlappedCommits {
   }
 
   async finish(): Promise<void> {
-    await this.start();
+    await this.start(true);
     await this.#inFlight;
   }
 }

@@ -98,6 +98,10 @@ export class LivePartition implements Processor, PartitionSink {
     return this.nextExpiryMs - Math.max(this.#plan.clock.now(), this.#partition.logTimeMs);
   }
 
+  get isFollowed(): boolean {
+    return this.#forwardedSincePause > 0;
+  }
+
   get mustPause(): boolean {
     return this.#forwardedSincePause > this.#maxLeadOffsets / 2;
   }

@@ -199,7 +199,7 @@ export class KafkaLog implements EventLog {
 function taskOf(producer: Producer, job: Job, partition: number, state: StateWriter): Task {
   const commit = async (step: Step): Promise<void> => {
     await producer.send([...step.parcels, ...state.parcelsOf(step)]);
-    await producer.sendPositions(job.name, positionsOf(job, partition, step));
+    if (!step.isInterim) await producer.sendPositions(job.name, positionsOf(job, partition, step));
     await producer.end('commit');
   };
   return { commit, close: () => producer.close() };

@@ -1,5 +1,4 @@
-# This image has a compiler, for when better-sqlite3's prebuilt binary can't be downloaded.
-FROM node:22-bookworm AS build
+FROM node:26-slim AS build
 WORKDIR /opt/lakeweir
 COPY package.json package-lock.json tsconfig.json tsconfig.build.json ./
 COPY scripts/build.js scripts/bundle.js scripts/
@@ -7,7 +6,7 @@ COPY src src
 # Installing also builds.
 RUN npm ci --include=dev && npm prune --omit=dev --ignore-scripts
 
-FROM node:22-bookworm-slim
+FROM node:26-slim
 WORKDIR /opt/lakeweir
 COPY package.json LICENSE ./
 COPY schemas schemas

@@ -50,21 +50,6 @@ async function versionOf(name: string): Promise<string> {
     .version;
 }
 
-/** better-sqlite3's install script takes a binary from this folder before it downloads or compiles one. */
-async function offerSqliteBinary(scratch: string): Promise<void> {
-  const { versions, platform, arch } = process;
-  const name = `better-sqlite3-v${await versionOf('better-sqlite3')}-node-v${versions.modules}-${platform}-${arch}`;
-  const built = join(ROOT, 'node_modules/better-sqlite3');
-  await run(
-    built,
-    'tar',
-    '-czf',
-    join(scratch, `${name}.tar.gz`),
-    'build/Release/better_sqlite3.node',
-  );
-  env.npm_config_better_sqlite3_local_prebuilds = scratch;
-}
-
 /** In a clone, since packing rebuilds dist and must not pick up stray files. */
 async function pack(scratch: string, clone: string): Promise<string> {
   await symlink(join(ROOT, 'node_modules'), join(clone, 'node_modules'));
@@ -104,7 +89,6 @@ async function checkLibrary(project: string, clone: string): Promise<void> {
 await withTemporaryFolder('package', async (scratch) => {
   const clone = join(scratch, 'clone');
   await run(scratch, 'git', 'clone', '--quiet', ROOT, clone);
-  await offerSqliteBinary(scratch);
   const tools = await Promise.all(
     ['typescript', '@types/node'].map(async (name) => `${name}@${await versionOf(name)}`),
   );

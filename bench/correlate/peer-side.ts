@@ -30,10 +30,8 @@ export const TUNED: Settings = {
 function collectorFlags(job: Job): string[] {
   const [heap, young] =
     job.timed.pending > 100_000 || job.workload.keyless ? ['4g', '3g'] : ['2g', '1600m'];
-  // Java 25 is faster with smaller object headers, which older versions don't know.
-  const compact = ['-XX:+IgnoreUnrecognizedVMOptions', '-XX:+UseCompactObjectHeaders'];
   const sizes = [`-Xms${heap}`, `-Xmx${heap}`, `-Xmn${young}`];
-  return ['-XX:+UseParallelGC', '-XX:+AlwaysPreTouch', ...sizes, ...compact];
+  return ['-XX:+UseParallelGC', '-XX:+AlwaysPreTouch', '-XX:+UseCompactObjectHeaders', ...sizes];
 }
 
 /** `LAKEWEIR_BENCH_PEER` overrides these with JVM flags and `name=value` settings. */
@@ -60,5 +58,5 @@ export async function peerProgram(job: Job, tuning: Settings = TUNED): Promise<P
     ...Object.entries(settings).map(([name, value]) => `${name}=${value}`),
     ...overrides.filter((word) => !word.startsWith('-')),
   ];
-  return { name: PEER_NAME, command: process.env.LAKEWEIR_BENCH_PEER_JAVA ?? 'java', args };
+  return { name: PEER_NAME, command: 'java', args };
 }

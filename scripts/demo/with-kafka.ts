@@ -7,7 +7,7 @@ export async function withKafka(
   topology: string,
   use: (topology: string) => void | Promise<void>,
 ): Promise<void> {
-  console.log('Starting Kafka and a schema registry. This needs Docker, or Java 17 and Maven.');
+  console.log('Starting Kafka and a schema registry. This needs Docker, or Java 25 and Maven.');
   const starting = [startKafka(), startRegistry()] as const;
   try {
     const [{ brokers }, { url }] = await Promise.all(starting);

@@ -82,7 +82,7 @@ export class WorkerHost {
   async run(stop: AbortSignal): Promise<void> {
     this.#stop = stop;
     this.#start();
-    for (let shift: Shift | undefined; shift !== this.#shift; ) {
+    for (let shift: Shift | undefined; shift !== this.#shift;) {
       shift = this.#shift;
       await Promise.allSettled([shift.ended]);
       await this.#settled();

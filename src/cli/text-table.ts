@@ -30,7 +30,7 @@ export class TextTable {
 
   render(jsonLines: Buffer): string {
     const rows: TextRow[] = [];
-    for (let start = 0; start < jsonLines.length; ) {
+    for (let start = 0; start < jsonLines.length;) {
       const end = jsonLines.indexOf('\n', start);
       rows.push(this.#parse(jsonLines, start, end));
       start = end + 1;

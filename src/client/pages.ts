@@ -47,7 +47,7 @@ export async function* pagesOf<Item>(
 
   async function* decode({ share, batch }: Arrival): AsyncGenerator<Page<Item>> {
     let page = new Page<Item>(share);
-    for (const record = new RecordCursor(batch); record.next(); ) {
+    for (const record = new RecordCursor(batch); record.next();) {
       if (page.items.length === PAGE_RECORDS) {
         yield page.endingAt(record.offset);
         page = new Page(share);

@@ -18,12 +18,7 @@ export const closedError = (): UsageError =>
 class SendBatch {
   count = 0;
   sizeBytes = 0;
-  stored!: () => void;
-  failed!: (error: WriteError) => void;
-  readonly outcome = new Promise<void>((resolve, reject) => {
-    this.stored = resolve;
-    this.failed = reject;
-  });
+  readonly outcome = Promise.withResolvers<void>();
 }
 
 /** Those with records that are not yet acknowledged. */
@@ -82,11 +77,11 @@ export class Sender {
     }
     this.#filling.count++;
     this.#filling.sizeBytes += sizeBytes + RECORD_OVERHEAD_BYTES;
-    return this.#filling.outcome;
+    return this.#filling.outcome.promise;
   }
 
   async flush(): Promise<void> {
-    await Promise.all([this.#sending?.outcome, this.#filling?.outcome]);
+    await Promise.all([this.#sending?.outcome.promise, this.#filling?.outcome.promise]);
   }
 
   async close(): Promise<void> {
@@ -120,7 +115,7 @@ export class Sender {
     if (this.#awaitingRoom.length > 0) setImmediate(() => this.#offerRoom());
     try {
       await appender.append(this.outbox.take(), timeoutMs);
-      batch.stored();
+      batch.outcome.resolve();
     } catch (error) {
       this.#fail(batch, error);
     }
@@ -136,11 +131,11 @@ export class Sender {
       cause,
     );
     const inDoubt = `${messageOf(cause)} The write to ${topic} may or may not be stored, so making it again may make a duplicate.`;
-    batch.failed(
+    batch.outcome.reject(
       cause instanceof InDoubtError ? new WriteError(inDoubt, 'unknown', cause) : notStored,
     );
     this.outbox.take();
-    this.#filling?.failed(notStored);
+    this.#filling?.outcome.reject(notStored);
     this.#filling = undefined;
     this.#offerRoom();
   }

@@ -34,7 +34,7 @@ export class JsonReader {
   read(bytes: Buffer, start: number, end: number, row: Row): void {
     const scanner = this.#scanner;
     scanner.open(bytes, start, end);
-    for (let column = -1; scanner.nextField(); ) {
+    for (let column = -1; scanner.nextField();) {
       // Most records have their fields in the columns' order.
       column = this.#isNamed(column + 1) ? column + 1 : this.#namedColumn();
       const kind = scanner.value();

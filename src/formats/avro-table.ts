@@ -1,5 +1,5 @@
 import { promisify } from 'node:util';
-import { inflateRaw } from 'node:zlib';
+import { crc32, inflateRaw, zstdDecompress } from 'node:zlib';
 import { ByteReader, NO_BYTES } from '../bytes/byte-reader.js';
 import { BadDataError, codeOf, isSystemError, messageOf } from '../diagnostics/errors.js';
 import { quoted } from '../diagnostics/wording.js';
@@ -23,10 +23,7 @@ const CODECS: Readonly<Record<string, (block: Buffer) => Promise<Buffer>>> = {
   null: async (block) => block,
   deflate: (block) => promisify(inflateRaw)(block, { maxOutputLength: MAX_BLOCK_BYTES }),
   async snappy(block) {
-    const [{ uncompress }, { crc32 }] = await Promise.all([
-      import('snappy'),
-      import('@node-rs/crc32'),
-    ]);
+    const { uncompress } = await import('snappy');
     // Snappy starts with the unpacked size as an unsigned varint, which zigzag reads as its half.
     if (Math.abs(new ByteReader().open(block).varint()) * 2 > MAX_BLOCK_BYTES)
       throw blockTooLarge();
@@ -34,10 +31,7 @@ const CODECS: Readonly<Record<string, (block: Buffer) => Promise<Buffer>>> = {
     if (crc32(bytes) !== block.readUInt32BE(block.length - 4)) throw new Error('wrong checksum');
     return bytes;
   },
-  async zstandard(block) {
-    const { zstdUnpacker } = await import('../bytes/zstd.js');
-    return (await zstdUnpacker(MAX_BLOCK_BYTES, `${MAX_BLOCK_MB} MB in one block`))(block);
-  },
+  zstandard: (block) => promisify(zstdDecompress)(block, { maxOutputLength: MAX_BLOCK_BYTES }),
 };
 
 /** Hands out a stream's bytes in the sizes that the container states. */
@@ -52,7 +46,7 @@ class ContainerReader {
   /** Resolves false if the file ends first. */
   async has(count: number): Promise<boolean> {
     const pieces = [this.#pending];
-    for (let size = this.#pending.length; size < count; ) {
+    for (let size = this.#pending.length; size < count;) {
       const { done, value } = await this.#chunks.next();
       if (done) break;
       pieces.push(value);

@@ -67,7 +67,7 @@ export class LineMatcher implements Scanned {
   }
 
   #takeText(text: string): number {
-    for (let at = 0; ; ) {
+    for (let at = 0; ;) {
       const end = matchEnd(this.#plainLine, text, at);
       if (end > at) this.lines++;
       else if (matchEnd(this.#anyLine, text, at) > at) this.#loosenFor(text, at);

@@ -124,7 +124,7 @@ export class TypedTable {
   async *rows(): AsyncGenerator<TypedRow[]> {
     let done = 0;
     // A value with two readings stops the first attempt; the whole file then decides.
-    for (let isStuck = true; isStuck; ) {
+    for (let isStuck = true; isStuck;) {
       isStuck = false;
       let ordinal = 0;
       for await (const batch of this.table.rows()) {

@@ -1,6 +1,5 @@
 import { pipeline } from 'node:stream';
-import { createInflateRaw } from 'node:zlib';
-import { crc32 } from '@node-rs/crc32';
+import { crc32, createInflateRaw } from 'node:zlib';
 import { SaxesParser } from 'saxes';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
 import { isSystemError, messageOf } from '../diagnostics/errors.js';

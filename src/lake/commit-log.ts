@@ -58,7 +58,7 @@ export class CommitLog {
   async newest(seen?: Commit): Promise<Commit | undefined> {
     // That one is read again, since Stage may have been made anew.
     let newest = seen && (await this.find(seen.version));
-    for (let stride = 1; stride >= 1; ) {
+    for (let stride = 1; stride >= 1;) {
       const later = await this.find((newest?.version ?? -1) + stride);
       newest = later ?? newest;
       stride = later ? stride * 2 : stride / 2;
@@ -75,7 +75,7 @@ export class CommitLog {
   async originOf(seq: number, lastVersion: number): Promise<CommitMark | undefined> {
     if (seq === 0) return undefined;
     let origin = await this.get(lastVersion);
-    for (let stride = 1; origin.priorSeq >= seq; ) {
+    for (let stride = 1; origin.priorSeq >= seq;) {
       const earlier = await this.get(Math.max(origin.version - stride, 0));
       if (earlier.seq >= seq) origin = earlier;
       else if (stride === 1) break;

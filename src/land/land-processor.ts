@@ -63,7 +63,7 @@ export class LandProcessor implements Processor {
     const { topic, partition, deadLetters } = this.#options;
     const refusals = new Map<number, string>();
     const bySite = new Map<Site, Announcement[]>();
-    for (const record = new RecordCursor(batch); record.next(); ) {
+    for (const record = new RecordCursor(batch); record.next();) {
       try {
         const [site, announcement] = await this.#read(record);
         if (!bySite.has(site)) bySite.set(site, []);
@@ -78,7 +78,7 @@ export class LandProcessor implements Processor {
         throw new OutageError(`Entity ${site.entity.name}: ${messageOf(cause)}.`, { cause });
       });
     }
-    for (const record = new RecordCursor(batch); record.next(); ) {
+    for (const record = new RecordCursor(batch); record.next();) {
       const reason = refusals.get(record.offset);
       if (reason) deadLetters.addRecord(this.outbox, topic, partition, record, reason);
     }

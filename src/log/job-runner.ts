@@ -82,7 +82,7 @@ export class JobRunner {
     const { clock, logger } = this.#settings;
     this.#notRunning.add(lease);
     stop.addEventListener('abort', () => this.#notRunning.delete(lease));
-    for (let backoffMs = 50; !stop.aborted; ) {
+    for (let backoffMs = 50; !stop.aborted;) {
       const startedMs = clock.now();
       try {
         await this.#serveOnce(lease, stop);

@@ -27,7 +27,7 @@ async function* readBatches(
   if (start >= end) return;
   const reader = log.openReader(topic.name, partition, start);
   try {
-    for (let offset = start; offset < end && !signal?.aborted; ) {
+    for (let offset = start; offset < end && !signal?.aborted;) {
       const batch = await reader.poll(POLL_MS);
       if (batch.segments.length > 0) yield batch;
       if (batch.nextOffset === offset && batch.caughtUp && offset >= stable) return;

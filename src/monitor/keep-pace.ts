@@ -24,7 +24,7 @@ export async function keepPace(
   stop: AbortSignal,
 ): Promise<void> {
   const offsets = await log.offsetsAt(writes, timeMs);
-  for (let warnAtMs = clock.now() + WARN_AFTER_MS; !stop.aborted; ) {
+  for (let warnAtMs = clock.now() + WARN_AFTER_MS; !stop.aborted;) {
     const progress = await log.progress(job);
     const slow = offsets.findIndex(
       (offset, other) => other !== partition && offset - (progress[other] ?? 0) > maxLeadOffsets,

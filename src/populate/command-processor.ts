@@ -41,7 +41,7 @@ export class CommandProcessor implements Processor {
 
   async apply(batch: Batch): Promise<void> {
     const { topics, input, partition } = this.#setting;
-    for (const record = new RecordCursor(batch); record.next(); ) {
+    for (const record = new RecordCursor(batch); record.next();) {
       let command: Command;
       try {
         command = await this.#read(record);

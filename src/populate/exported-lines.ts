@@ -66,7 +66,7 @@ export async function* exportedLines(duckDb: DuckDb, job: Export): AsyncGenerato
       isWritten = true;
     });
   try {
-    for (let position = 0, size = CHUNK_BYTES; ; ) {
+    for (let position = 0, size = CHUNK_BYTES; ;) {
       const wasWritten = isWritten;
       if (wasWritten) await writing;
       const chunk = Buffer.allocUnsafeSlow(size);

@@ -52,7 +52,7 @@ export class TableStore {
   /** Undefined when the table doesn't exist. Refuses one that Lakeweir did not create. */
   async table(): Promise<StoredTable | undefined> {
     // Without the lock, a rebuild may commit between the reads. Its mark then shows in the second.
-    for (let mark = await this.target.markOf(this.#name); mark !== undefined; ) {
+    for (let mark = await this.target.markOf(this.#name); mark !== undefined;) {
       const [stored] = await this.#records<Omit<StoredTable, 'lastRun'>>(TABLES, '');
       const lastRun = await this.lastRun();
       if (stored?.mark === mark && lastRun?.mark === mark) return { ...stored, lastRun };

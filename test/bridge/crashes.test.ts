@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Outbox, spanOf } from '../../src/log/outbox.js';
 import { systemClock } from '../../src/time/clock.js';
@@ -78,7 +78,7 @@ describe.each([
           (sum, { end }) => sum + end,
           0,
         );
-      const delaysMs = fc.sample(fc.noBias(fc.nat(150)), { seed: 4, numRuns: KILLS });
+      const delaysMs = await fc.sample(fc.noBias(fc.nat(150)), { seed: 4, numRuns: KILLS });
       for (const [round, afterMs] of delaysMs.entries()) {
         await addRound(project, round);
         // However slow the machine, a kill comes soon after the rows have reached one of the steps.

@@ -1,5 +1,5 @@
 import { readdirSync, renameSync } from 'node:fs';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { revert } from '../../src/app/land-operations.js';
 import { csv } from '../land/lake-project.js';
@@ -81,7 +81,7 @@ test('the writes are the changes from batch to batch, whenever the worker runs',
   });
   const batch = fc.record({ rows, overwrites: fc.boolean(), runs: fc.boolean() });
   await fc.assert(
-    fc.asyncProperty(fc.array(batch, { minLength: 3, maxLength: 6 }), async (batches) => {
+    fc.property(fc.array(batch, { minLength: 3, maxLength: 6 }), async (batches) => {
       const project = new FlowProject(feeding());
       const expected: string[] = [];
       let current: Record<string, number> = {};

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { RowBuffer } from '../../src/bridge/staging/row-buffer.js';
 import { parseColumnType } from '../../src/columns/column-type.js';
@@ -28,7 +28,7 @@ test.each<[string, fc.Arbitrary<string>, string]>([
   ['string', fc.string({ unit: fc.constantFrom(...'abcdef!#é\x0e",\r\n'), maxLength: 12 }), 'v'],
 ])('DuckDB reads every %s as it was', async (typeName, arbitrary, printed) => {
   const type = parseColumnType(typeName)!;
-  const texts = fc.sample(arbitrary, 2000);
+  const texts = await fc.sample(arbitrary, { seed: 1, numRuns: 2000 });
   const [rows, row] = [new RowBuffer([{ name: 'v', type }]), new Row(1)];
   for (const text of texts) {
     row.clear();

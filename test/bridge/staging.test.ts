@@ -1,6 +1,6 @@
 import { cpSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { query } from '../../src/app/land-operations.js';
 import { readTopic } from '../../src/app/read-topic.js';
@@ -54,18 +54,18 @@ describe.each([EMBEDDED, KAFKA_JSON, KAFKA_AVRO])('on $log', ({ settings, missin
       monitors: { m: { table: 't', watch: [] } },
       entities: { all: { source: 'tuples.m' } },
     });
-    const sample = <T>(arbitrary: fc.Arbitrary<T>): T[] =>
+    const sample = <T>(arbitrary: fc.Arbitrary<T>): Promise<T[]> =>
       fc.sample(arbitrary, { seed: 1, numRuns: 300 });
     const awkward = fc.string({ unit: fc.constantFrom(...'",\r\n\0\\ #a\ufeff') });
     const strings = [
-      ...sample(awkward),
-      ...sample(fc.string({ unit: 'binary' })),
+      ...(await sample(awkward)),
+      ...(await sample(fc.string({ unit: 'binary' }))),
       '"'.repeat(500_000),
     ];
     const values = [
       ...EXAMPLES.map(([type, , json]) => [type, json]),
       ...['"NaN"', '"Infinity"', '-0', '5e-324'].map((json) => ['double', json]),
-      ...sample(fc.double({ noNaN: true, noDefaultInfinity: true })).map((n) => [
+      ...(await sample(fc.double({ noNaN: true, noDefaultInfinity: true }))).map((n) => [
         'double',
         JSON.stringify(n),
       ]),

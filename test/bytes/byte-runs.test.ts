@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { copyBytes, equalBytes, hashBytes } from '../../src/bytes/byte-runs.js';
 
@@ -14,8 +14,8 @@ const run = fc
 const padded = (bytes: Buffer, before: number): Buffer =>
   Buffer.concat([Buffer.alloc(before, 9), bytes, Buffer.alloc(3, 9)]);
 
-test('a copy has the same bits, and touches nothing else', () => {
-  fc.assert(
+test('a copy has the same bits, and touches nothing else', async () => {
+  await fc.assert(
     fc.property(run, fc.nat(9), fc.nat(9), (bytes, from, to) => {
       const target = padded(Buffer.alloc(bytes.length, 5), to);
       copyBytes(padded(bytes, from), from, from + bytes.length, target, to);
@@ -25,8 +25,8 @@ test('a copy has the same bits, and touches nothing else', () => {
   );
 });
 
-test('runs are equal, and hash alike, only when no bit differs', () => {
-  fc.assert(
+test('runs are equal, and hash alike, only when no bit differs', async () => {
+  await fc.assert(
     fc.property(
       run,
       fc.nat(9),

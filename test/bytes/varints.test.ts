@@ -1,5 +1,5 @@
 import avsc from 'avsc';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteReader } from '../../src/bytes/byte-reader.js';
 import { ByteWriter } from '../../src/bytes/byte-writer.js';
@@ -18,7 +18,7 @@ const longs = fc
   .tuple(fc.bigInt(0n, 63n), fc.bigInt(-2n, 2n), fc.constantFrom(1n, -1n))
   .map(([power, step, sign]) => BigInt.asIntN(64, sign * 2n ** power + step));
 
-test('varints are those of avsc, and are read as numbers wherever those are exact', () => {
+test('varints are those of avsc, and are read as numbers wherever those are exact', async () => {
   const property = fc.property(fc.oneof(longs, fc.bigInt(-(2n ** 55n), 2n ** 55n)), (value) => {
     const bytes = avroLong.toBuffer(value);
     const out = new ByteWriter();
@@ -28,5 +28,5 @@ test('varints are those of avsc, and are read as numbers wherever those are exac
     expect(new ByteReader().open(bytes).long()).toBe(exact);
     expect(() => new ByteReader().open(bytes, 0, bytes.length - 1).long()).toThrow('ends early');
   });
-  fc.assert(property, { seed: 1, numRuns: 3000 });
+  await fc.assert(property, { seed: 1, numRuns: 3000 });
 });

@@ -89,7 +89,7 @@ export async function strikeFaults(
   const underWay = new Map<object, Promise<void>>();
   const freeTargetsOf = (fault: Fault): object[] =>
     fault.targets().filter((target) => !underWay.has(target));
-  for (let struck = 0; struck < wanted; ) {
+  for (let struck = 0; struck < wanted;) {
     while (struck + underWay.size < wanted) {
       await sleep(GAP_MS / 2 + chance.below(GAP_MS));
       const possible = faults.filter((fault) => freeTargetsOf(fault).length > 0);

@@ -127,7 +127,7 @@ const leaders = new Leaders(cluster.brokers);
 const victims = { cluster, leaders, workers, abortTransaction, ...passages };
 const faults = await strikeFaults(victims, new Chance(seed), Number(values.faults), report);
 load.stdin.end();
-const sent = JSON.parse((await answers.next()).value);
+const sent = JSON.parse((await answers.next()).value!);
 report(`The faults are over: ${JSON.stringify(faults)}`);
 
 // The workers that lived through the faults must recover by themselves, and expire what is left.

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { bufferCount, firstValueFrom, lastValueFrom, map, retry, tap, toArray } from 'rxjs';
 import { describe, expect, test } from 'vitest';
 import { AckWindow } from '../../src/client/ack-window.js';
@@ -231,7 +231,7 @@ test('wrong names and options are refused at the call', async () => {
   expect(() => client.tuples('echo', { group: 'g' }).observe({ window: 0 })).toThrow('1 or more');
 });
 
-test('progress is the longest acknowledged prefix, in whatever order acks come', () => {
+test('progress is the longest acknowledged prefix, in whatever order acks come', async () => {
   const follows = fc.property(fc.array(fc.nat(19), { maxLength: 80, size: 'max' }), (order) => {
     let progress = 0;
     const page = { handled: (count: number) => (progress = count) } as unknown as Page<unknown>;
@@ -243,5 +243,5 @@ test('progress is the longest acknowledged prefix, in whatever order acks come',
       expect([progress, window.size]).toEqual([prefix, 20 - prefix]);
     }
   });
-  fc.assert(follows, { seed: 1 });
+  await fc.assert(follows, { seed: 1 });
 });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ObjectReader, objectMaker } from '../../src/client/object-rows.js';
 import { parseColumnType } from '../../src/columns/column-type.js';
@@ -97,7 +97,7 @@ describe('a write', () => {
     expect(through('int', {}, 'toString')).toBeNull();
   });
 
-  test('keeps any long and any Date', () => {
+  test('keeps any long and any Date', async () => {
     const dates = fc.date({
       min: new Date('0001-01-01T00:00:00Z'),
       max: new Date('9999-12-31T23:59:59.999Z'),
@@ -108,6 +108,6 @@ describe('a write', () => {
       expect(through('long', { v: long })).toBe(long);
       expect(through('timestamp', { v: date })).toBe(date.toISOString());
     });
-    fc.assert(keeps, { seed: 1, numRuns: 2000 });
+    await fc.assert(keeps, { seed: 1, numRuns: 2000 });
   });
 });

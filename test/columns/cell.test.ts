@@ -1,5 +1,5 @@
 import avsc from 'avsc';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ByteReader } from '../../src/bytes/byte-reader.js';
 import { ByteWriter } from '../../src/bytes/byte-writer.js';
@@ -88,12 +88,12 @@ describe('a time without an offset', () => {
   });
 });
 
-test('every long survives as a varint, and small ones are the bytes that avsc writes', () => {
+test('every long survives as a varint, and small ones are the bytes that avsc writes', async () => {
   const avroLong = avsc.Type.forSchema('long');
   const anyWidth = fc
     .tuple(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), fc.nat(63))
     .map(([value, shift]) => value >> BigInt(shift));
-  fc.assert(
+  await fc.assert(
     fc.property(anyWidth, (value) => {
       const out = new ByteWriter();
       if (Number.isSafeInteger(Number(value))) out.varint(Number(value));

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteWriter } from '../../src/bytes/byte-writer.js';
 import { parseCell } from '../../src/columns/cell.js';
@@ -44,7 +44,7 @@ test.each([
   ['decimal(4,3)', numbers],
   ['decimal(14,0)', numbers],
   ['decimal(38,4)', numbers],
-])('a %s that is taken has the cell that parsing gives', (typeName, texts) => {
+])('a %s that is taken has the cell that parsing gives', async (typeName, texts) => {
   const type = parseColumnType(typeName)!;
   let taken = 0;
   const agrees = (text: string): void => {
@@ -55,6 +55,6 @@ test.each([
     }
     expect(plain.view().toString('hex')).toBe(parsed.view().toString('hex'));
   };
-  fc.assert(fc.property(someSpoiled(texts), agrees), { numRuns: RUNS });
+  await fc.assert(fc.property(someSpoiled(texts), agrees), { numRuns: RUNS });
   expect(taken).toBeGreaterThan(RUNS / 50);
 });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Driver, rulesWith } from './driver.js';
 import { NaiveMonitor } from './naive-monitor.js';
@@ -28,9 +28,9 @@ const step = fc.oneof(
   { weight: 3, arbitrary: fc.constantFrom('tick' as const, 'commit' as const, 'restart' as const) },
 );
 
-test('agrees with a naive model under every option, with restarts at random points', () => {
+test('agrees with a naive model under every option, with restarts at random points', async () => {
   const seen = new Set<unknown>();
-  fc.assert(
+  await fc.assert(
     fc.property(rules, fc.array(step, { maxLength: 80, size: 'max' }), (given, steps) => {
       const driver = new Driver(given);
       const model = new NaiveMonitor(given);

@@ -1,5 +1,5 @@
 import avsc from 'avsc';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ByteWriter } from '../../src/bytes/byte-writer.js';
 import { Row } from '../../src/columns/row.js';
@@ -85,7 +85,7 @@ describe('JSON', () => {
       d: fc.oneof(short, fc.double({ noNaN: true, noDefaultInfinity: true })),
     });
     await fc.assert(
-      fc.asyncProperty(values, async (value) => {
+      fc.property(values, async (value) => {
         const json = JSON.stringify(value);
         expect(await decoded(Buffer.from(json))).toBe(json);
       }),
@@ -93,7 +93,7 @@ describe('JSON', () => {
     );
   });
 
-  test('the scanner accepts just what JSON.parse accepts', () => {
+  test('the scanner accepts just what JSON.parse accepts', async () => {
     const mutated = fc
       .tuple(
         fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 })),
@@ -115,7 +115,7 @@ describe('JSON', () => {
         throw error;
       }
     };
-    fc.assert(
+    await fc.assert(
       fc.property(mutated, (json) => {
         const bytes = Buffer.from(json);
         expect(accepts(() => pickJson(bytes, 0, bytes.length, new Wanted()))).toBe(
@@ -186,7 +186,7 @@ describe('Avro', () => {
     });
     const outcomes = new Set<string>();
     await fc.assert(
-      fc.asyncProperty(bytes, async (body) => {
+      fc.property(bytes, async (body) => {
         const outcome = await decoded(framed(Buffer.from(body)), schema).then(
           JSON.parse,
           (error) => error,

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Row } from '../../src/columns/row.js';
 import { JsonReader } from '../../src/events/json-reader.js';
@@ -28,11 +28,11 @@ function withPoint(digits: bigint, fractionDigits: number): string {
   return `${text.slice(0, -fractionDigits)}.${text.slice(-fractionDigits)}`;
 }
 
-test('a decimal of up to 21 digits becomes the nearest double', () => {
+test('a decimal of up to 21 digits becomes the nearest double', async () => {
   const digits = fc
     .integer({ min: 14, max: 21 })
     .chain((count) => fc.noBias(fc.bigInt(0n, 10n ** BigInt(count))));
-  fc.assert(
+  await fc.assert(
     fc.property(
       digits,
       fc.integer({ min: 1, max: 24 }),
@@ -43,9 +43,9 @@ test('a decimal of up to 21 digits becomes the nearest double', () => {
   );
 });
 
-test('so does one that is halfway between two doubles, or next to that', () => {
+test('so does one that is halfway between two doubles, or next to that', async () => {
   const mantissa = fc.noBias(fc.bigInt(2n ** 52n, 2n ** 53n - 1n));
-  fc.assert(
+  await fc.assert(
     fc.property(
       mantissa,
       fc.integer({ min: 1, max: 4 }),

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteWriter } from '../../src/bytes/byte-writer.js';
 import { Row } from '../../src/columns/row.js';
@@ -9,12 +9,12 @@ const encoder = new JsonEncoder([
   { name: 'text', type: { kind: 'string' } },
 ]);
 
-test('doubles and strings print as JSON.stringify prints them', () => {
+test('doubles and strings print as JSON.stringify prints them', async () => {
   const short = fc.tuple(fc.integer(), fc.nat(9)).map(([digits, at]) => Number(`${digits}e-${at}`));
   const any = fc.double({ noNaN: true, noDefaultInfinity: true });
   const numbers = fc.oneof(short, any).filter((number) => !Object.is(number, -0));
   const texts = fc.oneof(fc.string({ maxLength: 40 }), fc.string({ unit: 'grapheme' }));
-  fc.assert(
+  await fc.assert(
     fc.property(numbers, texts, (number, text) => {
       const row = new Row(2);
       row.cells.double(number);

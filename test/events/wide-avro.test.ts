@@ -1,5 +1,5 @@
 import avsc from 'avsc';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteWriter } from '../../src/bytes/byte-writer.js';
 import { Row } from '../../src/columns/row.js';
@@ -17,8 +17,8 @@ const field = fc.record({
   pick: fc.constantFrom(0, 1, 2, 2, 2),
 });
 
-test('any mix of nulls and values in a wide record reads as avsc wrote it, and no further', () => {
-  fc.assert(
+test('any mix of nulls and values in a wide record reads as avsc wrote it, and no further', async () => {
+  await fc.assert(
     fc.property(fc.array(field, { minLength: 1, maxLength: 40, size: 'max' }), (given) => {
       const type = avsc.Type.forSchema({
         type: 'record',

@@ -1,7 +1,6 @@
-import { deflateRawSync } from 'node:zlib';
-import { crc32 } from '@node-rs/crc32';
+import { crc32, deflateRawSync } from 'node:zlib';
 import avro from 'avsc';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { compressSync } from 'snappy';
 import { expect, test } from 'vitest';
 import { parseColumnType } from '../../src/columns/column-type.js';
@@ -109,7 +108,7 @@ test('a file that is cut anywhere inside a block is refused', async () => {
 test('damage never gives another error than a refusal', async () => {
   const file = container(schema, rows);
   await fc.assert(
-    fc.asyncProperty(fc.nat(file.length - 1), fc.nat(255), async (at, byte) => {
+    fc.property(fc.nat(file.length - 1), fc.nat(255), async (at, byte) => {
       const damaged = Buffer.from(file).fill(byte, at, at + 1);
       await read(stock, damaged).catch((error) => expect(error).toBeInstanceOf(BadFileError));
     }),

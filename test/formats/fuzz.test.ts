@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteWriter } from '../../src/bytes/byte-writer.js';
 import { cellText, parseCell } from '../../src/columns/cell.js';
@@ -26,10 +26,10 @@ function inPieces<Row>(
   return [...rows, ...parser.push('', true)];
 }
 
-test('CSV that is written is read back, however it arrives', () => {
+test('CSV that is written is read back, however it arrives', async () => {
   const cell = fc.option(textOf(['a', '"', ',', '\n', '\r', ' ', '😀'], 5));
   const rows = fc.array(fc.array(cell, { minLength: 2, maxLength: 4 }));
-  fc.assert(
+  await fc.assert(
     fc.property(
       rows,
       fc.constantFrom('\n', '\r\n', '\r'),
@@ -45,7 +45,7 @@ test('CSV that is written is read back, however it arrives', () => {
   );
 });
 
-test('a line of JSON is taken exactly when JSON.parse takes it, and means the same', () => {
+test('a line of JSON is taken exactly when JSON.parse takes it, and means the same', async () => {
   const object = fc
     .dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 }))
     .map((value) => JSON.stringify(value));
@@ -53,7 +53,7 @@ test('a line of JSON is taken exactly when JSON.parse takes it, and means the sa
     ['"', '\\', ',', ':', '{', '}', '[', ']', ' ', '0', '-', '.', 'e', '\t'],
     2,
   );
-  fc.assert(
+  await fc.assert(
     fc.property(object, fc.nat(), fc.nat(2), damage, (json, place, cut, inserted) => {
       const at = 1 + (place % (json.length - 1));
       const line = json.slice(0, at) + inserted + json.slice(at + cut);
@@ -70,11 +70,11 @@ test('a line of JSON is taken exactly when JSON.parse takes it, and means the sa
   );
 });
 
-test('an indented JSON array is read back, and refused when it is cut short', () => {
+test('an indented JSON array is read back, and refused when it is cut short', async () => {
   const objects = fc.array(fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 })), {
     maxLength: 4,
   });
-  fc.assert(
+  await fc.assert(
     fc.property(objects, fc.integer({ min: 1, max: 40 }), fc.nat(), (array, size, cut) => {
       const text = JSON.stringify(array, null, 1);
       const rows = inPieces(new JsonParser(false), text, size);
@@ -108,10 +108,7 @@ test.each<[string, fc.Arbitrary<string>, string, string?]>([
     const zone = new TimeZone(timezone);
     const { path } = saved(
       'texts',
-      fc
-        .sample(texts, runs(3000))
-        .map((text) => JSON.stringify({ text }))
-        .join('\n'),
+      (await fc.sample(texts, runs(3000))).map((text) => JSON.stringify({ text })).join('\n'),
     );
     const value = parseSql(
       { text: 'text', guess: guessSql('text', type, format), format },
@@ -144,7 +141,7 @@ test.each([
   'decimal(4,0)',
   'date',
   'timestamp',
-])('the shortcut for a %s agrees with its cell', (name) => {
+])('the shortcut for a %s agrees with its cell', async (name) => {
   const type = parseColumnType(name) as ColumnType;
   const shortcut = shortcutFor(type, UTC);
   const part = (max: number): fc.Arbitrary<string> =>
@@ -159,7 +156,9 @@ test.each([
     textOf([...'-019.'], 6),
     day.map(([m, d, rest]) => `2026-${m}-${d}${rest}`),
   );
-  const taken = fc.sample(texts, runs(10_000)).filter((text) => shortcut(text) !== undefined);
+  const taken = (await fc.sample(texts, runs(10_000))).filter(
+    (text) => shortcut(text) !== undefined,
+  );
   expect(taken.length).toBeGreaterThan(0);
   for (const text of taken) {
     const cell = new ByteWriter();

@@ -1,5 +1,5 @@
 /** Whatever DuckDB reads by itself, the row-by-row reader must read the same. */
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Bytes, read } from './reading.js';
 import { numberText, runs, textOf, timeText } from './texts.js';
@@ -29,7 +29,7 @@ async function expectAllToAgree(
   const agrees = async ([entity, file]: [object, string]): Promise<void> => {
     if (await expectAgreement(entity, file, timezone)) compared++;
   };
-  await fc.assert(fc.asyncProperty(cases, agrees), runs(count));
+  await fc.assert(fc.property(cases, agrees), runs(count));
   expect(compared).toBeGreaterThan(count / 10);
 }
 
@@ -171,7 +171,7 @@ test.each<[string, fc.Arbitrary<string>, string?]>([
 );
 
 test('decimals of 15 digits keep them all on their way from JSON', async () => {
-  const amounts = fc.sample(fc.bigInt(10n ** 14n, 10n ** 15n - 1n), runs(5000));
+  const amounts = await fc.sample(fc.bigInt(10n ** 14n, 10n ** 15n - 1n), runs(5000));
   const point = (amount: bigint, scale: number): string =>
     String(amount).replace(new RegExp(`\\d{${scale}}$`), '.$&');
   const file = amounts.map((each) => `{"a":${point(each, 2)},"b":-${point(each, 11)}}\n`).join('');

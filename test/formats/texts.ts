@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 /** FUZZ=20 runs twenty times as many cases. */
 export const runs = (count: number): { seed: number; numRuns: number } => ({

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { zipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { BadFileError } from '../../src/formats/batch.js';
@@ -131,7 +131,7 @@ test('refuses a value beyond the header, another zip file, and a cut one', async
 test('a damaged workbook is refused, or gives the same rows', async () => {
   const file = workbook({ data });
   await fc.assert(
-    fc.asyncProperty(fc.nat(file.length - 1), fc.nat(255), async (at, byte) => {
+    fc.property(fc.nat(file.length - 1), fc.nat(255), async (at, byte) => {
       await read(stock, Buffer.from(file).fill(byte, at, at + 1)).then(
         ({ rows }) =>
           expect(rows).toEqual([

@@ -86,7 +86,7 @@ test.each<[string, number, (records: Buffer) => Buffer]>([
         values = valuesIn(batch);
       }).not.toThrow();
       expect(values.slice(-VALUES.length)).toEqual(VALUES);
-      for (const record = new RecordCursor(batch); record.next(); ) markOf(record);
+      for (const record = new RecordCursor(batch); record.next();) markOf(record);
     });
   },
 );

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { revert } from '../../src/app/land-operations.js';
 import { csv, LakeProject } from './lake-project.js';
@@ -43,41 +43,38 @@ test.each([
 ])(
   'Stage follows a naive model: %j',
   async ({ hasKey, delta }) => {
-    const property = fc.asyncProperty(
-      fc.array(step, { minLength: 5, maxLength: 10 }),
-      async (steps) => {
-        const project = new LakeProject(
-          hasKey ? { delta, deleteWhen: 'qty < 0' } : { delta, key: [] },
-        );
-        const standing: { batch: number; before: string[] }[] = [];
-        let held: string[] = [];
-        let batch = 0;
-        for (const [index, { action, files, pick }] of steps.entries()) {
-          if (action === 'revert') {
-            const [undone] = standing.splice(pick % Math.max(standing.length, 1));
-            if (undone) await revert(project.opened, 'stock', undone.batch);
-            held = undone?.before ?? held;
-            continue;
-          }
-          standing.push({ batch: ++batch, before: held });
-          const kept = action === 'intraday' ? held : [];
-          const isAsItIs = !delta || (action === 'end-of-day' && files.length === 1);
-          held = isAsItIs ? [...kept, ...files.flat()] : staged(kept, files, hasKey);
-          const named = files.map((rows, part) => [
-            `s${index}_p${part + 9}.csv`,
-            csv(rows.join(' ')),
-          ]);
-          const [outcome] = await project.ingest(Object.fromEntries(named), {
-            mode: action,
-            force: true,
-          });
-          const counts = { batch, read: files.flat().length, staged: held.length - kept.length };
-          expect(outcome).toMatchObject({ batch: { record: counts } });
+    const property = fc.property(fc.array(step, { minLength: 5, maxLength: 10 }), async (steps) => {
+      const project = new LakeProject(
+        hasKey ? { delta, deleteWhen: 'qty < 0' } : { delta, key: [] },
+      );
+      const standing: { batch: number; before: string[] }[] = [];
+      let held: string[] = [];
+      let batch = 0;
+      for (const [index, { action, files, pick }] of steps.entries()) {
+        if (action === 'revert') {
+          const [undone] = standing.splice(pick % Math.max(standing.length, 1));
+          if (undone) await revert(project.opened, 'stock', undone.batch);
+          held = undone?.before ?? held;
+          continue;
         }
-        expect(await project.rows('stage.stock')).toBe(held.join(' '));
-        expect(await project.rows()).toBe((hasKey ? current(held) : held).join(' '));
-      },
-    );
+        standing.push({ batch: ++batch, before: held });
+        const kept = action === 'intraday' ? held : [];
+        const isAsItIs = !delta || (action === 'end-of-day' && files.length === 1);
+        held = isAsItIs ? [...kept, ...files.flat()] : staged(kept, files, hasKey);
+        const named = files.map((rows, part) => [
+          `s${index}_p${part + 9}.csv`,
+          csv(rows.join(' ')),
+        ]);
+        const [outcome] = await project.ingest(Object.fromEntries(named), {
+          mode: action,
+          force: true,
+        });
+        const counts = { batch, read: files.flat().length, staged: held.length - kept.length };
+        expect(outcome).toMatchObject({ batch: { record: counts } });
+      }
+      expect(await project.rows('stage.stock')).toBe(held.join(' '));
+      expect(await project.rows()).toBe((hasKey ? current(held) : held).join(' '));
+    });
     await fc.assert(property, {
       seed: 11,
       numRuns: Number(process.env.LAKEWEIR_RUNS ?? (delta ? 5 : 2)),

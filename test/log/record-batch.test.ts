@@ -1,10 +1,9 @@
-import { gzipSync } from 'node:zlib';
-import zstd from '@foxglove/wasm-zstd';
+import { gzipSync, zstdCompressSync } from 'node:zlib';
 import { crc32c } from '@node-rs/crc32';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { compressFrameSync } from 'lz4-napi';
 import { compressSync } from 'snappy';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { ByteWriter, varintSize } from '../../src/bytes/byte-writer.js';
 import {
   type AbortedTransaction,
@@ -150,7 +149,7 @@ describe('read_committed', () => {
   test('never gives a changed value for damaged bytes', async () => {
     const whole = batch(0, 1, ['first', 'second']);
     await fc.assert(
-      fc.asyncProperty(
+      fc.property(
         fc.integer({ min: 17, max: whole.length - 1 }),
         fc.integer({ min: 1, max: 255 }),
         async (at, flip) => {
@@ -165,15 +164,14 @@ describe('read_committed', () => {
 });
 
 describe('a compressed batch that is too large or damaged is one fault, and is passed', () => {
-  beforeAll(() => zstd.isLoaded);
   const huge = (): Buffer => Buffer.alloc(257 * 2 ** 20);
 
   test.each<[string, number, () => Buffer]>([
     ['gzip', 1, () => gzipSync(huge(), { level: 1 })],
     ['snappy', 2, () => compressSync(huge())],
     ['lz4', 3, () => compressFrameSync(huge())],
-    ['zstd', 4, () => zstd.compress(huge(), 1)],
-    ['zstd that is cut short', 4, () => zstd.compress(Buffer.alloc(900, 'ab')).subarray(0, -1)],
+    ['zstd', 4, () => zstdCompressSync(huge())],
+    ['zstd that is cut short', 4, () => zstdCompressSync(Buffer.alloc(900, 'ab')).subarray(0, -1)],
     ['zstd without a frame', 4, () => Buffer.from('no frame')],
     ['an unknown codec', 7, () => Buffer.from('?')],
   ])('%s', async (_, attributes, pack) => {
@@ -198,8 +196,8 @@ test("a key's hash is the one in Kafka's own tests of murmur2", () => {
   }
 });
 
-test('an assignment is whole and even, and a member loses only its surplus', () => {
-  fc.assert(
+test('an assignment is whole and even, and a member loses only its surplus', async () => {
+  await fc.assert(
     fc.property(
       fc.integer({ min: 1, max: 24 }),
       fc.integer({ min: 1, max: 6 }),

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { systemClock } from '../../src/time/clock.js';
 import { kafka, kcat } from '../services/available.js';
@@ -102,9 +102,8 @@ describe.each([
         partitions: PARTITIONS,
         input: `${project.name}.writes.t`,
       };
-      for (const [kill, afterMs] of fc
-        .sample(fc.noBias(fc.nat(250)), { seed: 20, numRuns: 20 })
-        .entries()) {
+      const delaysMs = await fc.sample(fc.noBias(fc.nat(250)), { seed: 20, numRuns: 20 });
+      for (const [kill, afterMs] of delaysMs.entries()) {
         const worker = await startWorker(project);
         // Most kills wait until commits are flowing, however slow the machine; the others hit the start.
         const before = await log.progress(job);

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Row } from '../../src/columns/row.js';
 import { KeyText } from '../../src/events/key-text.js';
@@ -70,13 +70,13 @@ class Partition {
   }
 }
 
-test("each write is applied once, and a key's writes keep their order", () => {
+test("each write is applied once, and a key's writes keep their order", async () => {
   const step = fc.oneof(
     { weight: 4, arbitrary: fc.constantFrom('x', 'y', 'z').map((key) => ({ key })) },
     fc.constantFrom('away', 'process', 'process', 'commit', 'restart'),
   );
   let sentRound = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(step, { minLength: 20, maxLength: 120 }), (steps) => {
       const partition = new Partition();
       const keys: string[] = [];

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { OutageError } from '../../src/diagnostics/errors.js';
 import { newDataPath } from '../../src/lake/data-file.js';
@@ -79,7 +79,7 @@ describe.skipIf(!newLake)('a bucket', () => {
       maxLength: 10,
     });
     await fc.assert(
-      fc.asyncProperty(name, fc.uuid(), async (middle, folder) => {
+      fc.property(name, fc.uuid(), async (middle, folder) => {
         const given = `a${middle}z`;
         await bucket.swap(`${folder}/${given}`, undefined, Buffer.from(given));
         const { objects } = await bucket.list(folder);

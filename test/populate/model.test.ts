@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { previewLocalTableClear } from '../../src/app/local-tables.js';
 import type { Cursor } from '../../src/lake/stage-view.js';
@@ -133,7 +133,7 @@ describe.each(TARGETS)('on $target', (target) => {
     async (kind) => {
       const seen = new Set<string>();
       await fc.assert(
-        fc.asyncProperty(stepsOf(kind), (steps) => play(target, kind, steps, seen)),
+        fc.property(stepsOf(kind), (steps) => play(target, kind, steps, seen)),
         { seed: SEED, numRuns: RUNS, endOnFailure: true },
       );
       expect([...seen].sort()).toEqual(['compaction', 'removal']);

@@ -1,7 +1,7 @@
 // The contract that both targets meet.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { previewLocalTableClear } from '../../src/app/local-tables.js';
 import { parseColumnType } from '../../src/columns/column-type.js';
@@ -66,9 +66,9 @@ describe.each(TARGETS)('$target', (target) => {
       .map(([digits, at]) => Number(`${digits}e-${at}`));
     const double = fc.oneof(fc.double(), short);
     const row = fc.tuple(double, fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), text);
-    const rows = fc
-      .sample(row, { seed: 4, numRuns: 2000 })
-      .map((each, id) => [id, ...each].map(String));
+    const rows = (await fc.sample(row, { seed: 4, numRuns: 2000 })).map((each, id) =>
+      [id, ...each].map(String),
+    );
     await shop.stageSelect(
       'append',
       `FROM (${valuesOf(rows.map((each) => each.map(sqlString)))}) t(id, x, n, s)`,

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { explainKey } from '../../src/app/explain-key.js';
 import { readTopic } from '../../src/app/read-topic.js';
@@ -72,7 +72,7 @@ const placeOf = ({ _id }: Record<string, unknown>): number[] =>
 
 test('a replay of any range gives the live rows, through restarts and idle expiries', async () => {
   const seen = { tuples: 0, expiredByTick: 0, fromSnapshot: 0, startedWhilePending: 0 };
-  const property = fc.asyncProperty(
+  const property = fc.property(
     scenario,
     async ({ monitor, dedupeBy, rounds, cuts, ...settings }) => {
       const clock = new FastClock();

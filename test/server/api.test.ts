@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { z } from 'zod';
 import { jsonToLines } from '../../src/app/json-to-lines.js';
@@ -18,7 +18,7 @@ const MONITOR = { name: 'press_ready', table: 'press', watch: ['temperature', 'p
 const pendingOf = (served: Served, monitor = 'press_ready') =>
   expect.poll(() => served.get<reports.MonitorReport>(`/api/monitors/${monitor}`), SOON);
 
-test('a JSON array becomes one line for each of its values', () => {
+test('a JSON array becomes one line for each of its values', async () => {
   const write = fc.dictionary(
     fc.string(),
     fc.oneof(fc.string({ unit: fc.constantFrom(...'"\\,[]{}\né') }), fc.jsonValue()),
@@ -32,7 +32,7 @@ test('a JSON array becomes one line for each of its values', () => {
         .map((line) => JSON.parse(line)),
     ).toEqual(JSON.parse(JSON.stringify(writes)));
   });
-  fc.assert(property, { seed: 7 });
+  await fc.assert(property, { seed: 7 });
 });
 
 test('takes batches of writes whole or not at all, and reports on them', async () => {

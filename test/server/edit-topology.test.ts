@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { editTopology, type MonitorEdit } from '../../src/app/editing/edit-topology.js';
 
@@ -64,13 +64,13 @@ test('starts the sections that a file lacks', () => {
   );
 });
 
-test('any comment stays text', () => {
+test('any comment stays text', async () => {
   const text = fc.string({ unit: fc.constantFrom(...'a #:\n"\'{[-*&'), minLength: 1 });
   const property = fc.property(text, text, (first, comment) => {
     const { topology } = edited({ comment }, edited({ comment: first }).text);
     expect(topology.monitors.get('ready')!.comment).toBe(comment);
   });
-  fc.assert(property, { seed: 7, numRuns: 30 });
+  await fc.assert(property, { seed: 7, numRuns: 30 });
 });
 
 test.each<[Partial<MonitorEdit>, RegExp]>([

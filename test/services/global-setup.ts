@@ -43,15 +43,15 @@ export default async function setUp(project: TestProject): Promise<() => Promise
       // First, and alone: Maven's local repository is not safe for two downloads at once.
       const jars = await obtain(
         'kafka',
-        "Kafka's Java client (it needs Java 17 and Maven)",
+        "Kafka's Java client (it needs Java 25 and Maven)",
         findJars,
       );
       return Promise.all([
         jars,
-        obtain('kafka', 'Kafka (it needs KAFKA_BROKERS, Docker, or Java 17 and Maven)', startKafka),
+        obtain('kafka', 'Kafka (it needs KAFKA_BROKERS, Docker, or Java 25 and Maven)', startKafka),
         obtain(
           'registry',
-          'A schema registry (it needs SCHEMA_REGISTRY_URL, Docker, or Java 17 and Maven)',
+          'A schema registry (it needs SCHEMA_REGISTRY_URL, Docker, or Java 25 and Maven)',
           startRegistry,
         ),
       ]);

@@ -7,12 +7,12 @@ import { runTool } from './tool.js';
 const SETTINGS = fileURLToPath(new URL('maven/settings.xml', import.meta.url));
 
 /** Runs a Maven project's default goal, once for each content, and gives its `target` folder. */
-export async function mavenTarget(project: URL): Promise<string> {
+export async function mavenTarget(project: URL, mvn = 'mvn'): Promise<string> {
   const source = fileURLToPath(project);
   const built = await cachedFolder(basename(source), await contentOf(source), async (folder) => {
     await cp(source, folder, { recursive: true });
     // As global settings, they give way to a mirror in the user's own.
-    await runTool('mvn', ['--batch-mode', '--quiet', '--global-settings', SETTINGS], {
+    await runTool(mvn, ['--batch-mode', '--quiet', '--global-settings', SETTINGS], {
       cwd: folder,
     });
   });

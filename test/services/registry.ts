@@ -29,7 +29,9 @@ export async function startRegistry(options: { port?: number } = {}): Promise<Re
   });
   if (container) return { url, stop: container.stop };
 
-  const target = await mavenTarget(new URL('maven/registry', import.meta.url));
+  const oldMaven = await mavenTarget(new URL('maven/old-maven', import.meta.url));
+  const mvn = join(oldMaven, 'dependency/apache-maven-3.8.8/bin/mvn');
+  const target = await mavenTarget(new URL('maven/registry', import.meta.url), mvn);
   const args = [
     ...LIGHT_JVM,
     `-Dquarkus.http.host=${LOOPBACK}`,

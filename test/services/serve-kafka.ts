@@ -20,6 +20,6 @@ Ctrl-C stops them and deletes their data.`);
   await Promise.all([kafka.stop(), registry.stop()]);
   process.exit(0);
 } catch (error) {
-  console.error(`${(error as Error).message}\nThis needs Docker, or Java 17 and Maven.`);
+  console.error(`${(error as Error).message}\nThis needs Docker, or Java 25 and Maven.`);
   process.exit(1);
 }

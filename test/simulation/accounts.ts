@@ -21,7 +21,7 @@ function committed(cluster: MemoryCluster, topic: string): Stored[] {
         records: bytes.subarray(BATCH_HEADER_BYTES),
       }));
     const all = { segments, offset: 0, nextOffset: Number.POSITIVE_INFINITY, caughtUp: true };
-    for (const record = new RecordCursor(all); record.next(); ) {
+    for (const record = new RecordCursor(all); record.next();) {
       if (topic === 'writes.t' && (record.key() || !record.value())) continue;
       stored.push({ value: String(record.value()), timeMs: record.timeMs });
     }

@@ -1,12 +1,12 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatInstant, parseInstant } from '../../src/time/iso-time.js';
 
 const [min, max] = [new Date('0001-01-02T00:00Z'), new Date('9999-12-30T00:00Z')];
 const dates = fc.date({ min, max, noInvalidDate: true });
 
-test('prints and reads any instant as Date does, on the same day twice too', () => {
-  fc.assert(
+test('prints and reads any instant as Date does, on the same day twice too', async () => {
+  await fc.assert(
     fc.property(dates, fc.nat(1000), (first, laterMs) => {
       for (const date of [first, new Date(first.getTime() + laterMs)]) {
         const micros = BigInt(date.getTime()) * 1000n;

@@ -17,7 +17,7 @@ export class Resubmitted {
   has(offset: number): boolean {
     const edges = this.#edges;
     let passed = 0;
-    for (let high = edges.length; passed < high; ) {
+    for (let high = edges.length; passed < high;) {
       const middle = (passed + high) >> 1;
       if (edges[middle]! <= offset) passed = middle + 1;
       else high = middle;

@@ -18,7 +18,7 @@ const MAX_APPENDED_ROWS = 1_000_000;
 
 async function revertsAfter(log: CommitLog, head: Snapshot, version: number): Promise<Commit[]> {
   const reverts: Commit[] = [];
-  for (let link = head.lastBreak; link && link.version > version; ) {
+  for (let link = head.lastBreak; link && link.version > version;) {
     const commit = await log.get(link.version);
     if (commit.kind === 'revert') reverts.push(commit);
     link = commit.priorBreak;

@@ -171,7 +171,7 @@ export class RowPublisher implements Reader, Processor {
       sending.rows = value;
       sending.next = 0;
     }
-    for (let bytes = 0; sending.next < sending.rows.length && bytes < MAX_BYTES_A_TURN; )
+    for (let bytes = 0; sending.next < sending.rows.length && bytes < MAX_BYTES_A_TURN;)
       bytes += this.#send(sending.rows[sending.next++]!);
   }
 

@@ -104,7 +104,7 @@ export class Bucket {
     const query = { 'list-type': '2', delimiter: '/', 'encoding-type': 'url', prefix };
     const objects = new Map<string, StoredObject>();
     const folders: string[] = [];
-    for (let token = ''; ; ) {
+    for (let token = ''; ;) {
       const next: Record<string, string> = token ? { 'continuation-token': token } : {};
       const page = this.#pageOf(
         await this.client.send({ method: 'GET', query: { ...query, ...next } }),

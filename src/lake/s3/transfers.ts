@@ -150,7 +150,7 @@ export async function download(
         throw new LakeweirError(`The store sent the wrong range of ${client.place(from.key)}.`);
       }
       // A full disk shows first as a short write.
-      for (let at = 0; at < body.length; ) {
+      for (let at = 0; at < body.length;) {
         at += (await file.write(body, at, body.length - at, part.start + at)).bytesWritten;
       }
       return true;

@@ -1,8 +1,8 @@
-import { gunzipSync } from 'node:zlib';
+import { gunzipSync, zstdDecompressSync } from 'node:zlib';
 
 /** What one batch may unpack to. */
 export const MAX_UNPACKED_BYTES = 256 * 2 ** 20;
-const LIMIT = '256 MiB';
+const ZLIB_OPTIONS = { maxOutputLength: MAX_UNPACKED_BYTES, chunkSize: 2 ** 17 };
 
 export type Unpack = (packed: Buffer) => Buffer;
 
@@ -11,14 +11,14 @@ const XERIAL_HEADER_BYTES = 16;
 const MAX_LZ4_RATIO = 255;
 
 function checkSize(unpackedBytes: number): void {
-  if (unpackedBytes > MAX_UNPACKED_BYTES) throw new Error(`it holds more than ${LIMIT}`);
+  if (unpackedBytes > MAX_UNPACKED_BYTES) throw new Error('it holds more than 256 MiB');
 }
 
 /** Java frames snappy blocks in the xerial way; librdkafka sends one bare block. */
 function snappyBlocks(packed: Buffer): Buffer[] {
   if (!packed.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return [packed];
   const blocks: Buffer[] = [];
-  for (let at = XERIAL_HEADER_BYTES; at < packed.length; ) {
+  for (let at = XERIAL_HEADER_BYTES; at < packed.length;) {
     const end = at + 4 + packed.readUInt32BE(at);
     blocks.push(packed.subarray(at + 4, end));
     at = end;
@@ -42,7 +42,7 @@ function lz4Bound(frame: Buffer): number {
   const maxBlockBytes = 4 ** (4 + ((frame[5]! >> 4) & 7));
   const checksumBytes = flags & 0x10 ? 4 : 0;
   let bound = 0;
-  for (let at = 7 + (flags & 0x08 ? 8 : 0) + (flags & 0x01 ? 4 : 0); at + 4 <= frame.length; ) {
+  for (let at = 7 + (flags & 0x08 ? 8 : 0) + (flags & 0x01 ? 4 : 0); at + 4 <= frame.length;) {
     const size = frame.readUInt32LE(at) & 0x7fffffff;
     bound += Math.min(maxBlockBytes, size * MAX_LZ4_RATIO);
     at += 4 + size + checksumBytes;
@@ -52,8 +52,7 @@ function lz4Bound(frame: Buffer): number {
 
 /** By the codec's number in a batch's attributes. */
 const LOADERS: Readonly<Record<number, () => Promise<Unpack>>> = {
-  1: async () => (packed) =>
-    gunzipSync(packed, { maxOutputLength: MAX_UNPACKED_BYTES, chunkSize: 2 ** 17 }),
+  1: async () => (packed) => gunzipSync(packed, ZLIB_OPTIONS),
   2: async () => {
     const { uncompressSync } = await import('snappy');
     return (packed) => {
@@ -71,10 +70,7 @@ const LOADERS: Readonly<Record<number, () => Promise<Unpack>>> = {
       return decompressFrameSync(packed);
     };
   },
-  4: async () => {
-    const { zstdUnpacker } = await import('../../bytes/zstd.js');
-    return zstdUnpacker(MAX_UNPACKED_BYTES, LIMIT);
-  },
+  4: async () => (packed) => zstdDecompressSync(packed, ZLIB_OPTIONS),
 };
 
 const unknownCodec = (): Buffer => {

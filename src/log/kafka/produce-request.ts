@@ -18,8 +18,7 @@ export interface Receipt {
 export function byTopic<Thing extends { readonly topic: string }>(
   things: readonly Thing[],
 ): [string, Thing[]][] {
-  const topics = [...new Set(things.map(({ topic }) => topic))];
-  return topics.map((topic) => [topic, things.filter((thing) => thing.topic === topic)]);
+  return [...Map.groupBy(things, ({ topic }) => topic)];
 }
 
 /** Sends at most one parcel for each partition. */

@@ -107,7 +107,7 @@ export async function readBatches(
   let nextOffset = offset;
   let decodedBytes = 0;
 
-  for (let at = 0; at + AFTER_LENGTH <= bytes.length && decodedBytes < MAX_DECODED_BYTES; ) {
+  for (let at = 0; at + AFTER_LENGTH <= bytes.length && decodedBytes < MAX_DECODED_BYTES;) {
     const end = at + AFTER_LENGTH + bytes.readUInt32BE(at + LENGTH);
     // The broker cuts the last batch off at the size that was asked for.
     if (end > bytes.length) break;

@@ -45,9 +45,9 @@ export interface ReadState extends Saved {
  */
 export async function readState(reader: Reader, topic: string, end: number): Promise<ReadState> {
   const values = new Map<string, Buffer | null>();
-  for (let isDone = false; !isDone; ) {
+  for (let isDone = false; !isDone;) {
     const batch = await reader.poll(POLL_MS);
-    for (const record = new RecordCursor(batch); record.next(); ) {
+    for (const record = new RecordCursor(batch); record.next();) {
       if (!record.fault) values.set(String(record.key()), record.value());
     }
     isDone = batch.caughtUp && batch.nextOffset >= end;

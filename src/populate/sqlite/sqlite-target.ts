@@ -68,7 +68,7 @@ export class SqliteTarget implements Target {
 
   async *stream(sql: string, parameters: readonly Parameter[]): AsyncGenerator<TextRow[]> {
     await this.#call('startResult', sql, parameters);
-    for (let next = this.#call('nextPage'); ; ) {
+    for (let next = this.#call('nextPage'); ;) {
       const page = await next;
       if (page.length === 0) return;
       next = this.#call('nextPage');

@@ -34,8 +34,7 @@ export class DuckDb {
   /** The library loads here, so importing this file costs nothing. */
   static async open(options: DuckDbOptions): Promise<DuckDb> {
     const { timezone, spillFolder, memoryLimitMb = DEFAULT_MEMORY_LIMIT_MB } = options;
-    // Importing the package's index takes twice as long, since Node scans each file for its exports.
-    const { DuckDBInstance } = await import('@duckdb/node-api/lib/DuckDBInstance.js');
+    const { DuckDBInstance } = await import('@duckdb/node-api');
     await mkdir(spillFolder, { recursive: true });
     const threads = Math.min(availableParallelism(), Math.ceil(memoryLimitMb / MB_PER_THREAD));
     const instance = await DuckDBInstance.create(':memory:', {

@@ -19,6 +19,9 @@ export interface Commit extends CommitNote, CommitMark {
   readonly actions: readonly Action[];
 }
 
+/** Sets a commit apart from one that a restored Stage makes in its place. Those of 0.1.0 have none. */
+export const txnIdOf = ({ actions }: Commit): string | undefined => actions[0]!.commitInfo!.txnId;
+
 const MAX_READ_AHEAD = 64;
 
 /** A Stage's commit files. They are numbered from 0 without gaps, and never change or go. */

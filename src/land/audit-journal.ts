@@ -1,6 +1,6 @@
 import { diqmEvent, dpqmEvent } from '../events/land-events.js';
 import type { Topics } from '../events/topics.js';
-import type { Commit, CommitLog } from '../lake/commit-log.js';
+import { type Commit, type CommitLog, txnIdOf } from '../lake/commit-log.js';
 import type { Outbox } from '../log/outbox.js';
 import type { Journal } from '../relay/relay.js';
 import type { JournalEntry } from './journal-entries.js';
@@ -44,9 +44,9 @@ export class AuditJournal implements Journal {
     return first;
   }
 
-  async #publish({ stageId, version, journal, actions }: Commit, outbox: Outbox): Promise<void> {
-    // A restored Stage uses its versions again, which must not repeat an event's id.
-    const source = actions[0]!.commitInfo!.txnId ?? stageId;
+  async #publish(commit: Commit, outbox: Outbox): Promise<void> {
+    const { stageId, version, journal } = commit;
+    const source = txnIdOf(commit) ?? stageId;
     const entity = this.#entity;
     const entries = journal as readonly JournalEntry[];
     const files = await this.#topics.eventWriter(diqmEvent);

@@ -1,5 +1,6 @@
 import type { DuckDb } from '../duckdb/duckdb.js';
 import { sqlName } from '../duckdb/sql-text.js';
+import type { StageView } from '../lake/stage-view.js';
 import type { LocalTable } from './local-table.js';
 import type { Layer } from './run-record.js';
 
@@ -54,6 +55,15 @@ export function mergedRows(table: LocalTable, stageRows: string, insertedAt: str
   });
   return `SELECT ${columns.join(', ')}, _gone, ${insertedAt} AS _inserted_at
     FROM (SELECT *, NOT ${belongs(table)} AS _gone FROM (${stageRows}))`;
+}
+
+/** A layer that 0.1.0 stored gains what it takes to notice a restored Stage. */
+export async function bookmarked(
+  view: StageView,
+  top: Layer | undefined,
+): Promise<Layer | undefined> {
+  if (!top || top.cursor.origin) return top;
+  return { ...top, cursor: await view.at(top.cursor).bookmark() };
 }
 
 /** How many rows would be written. */

@@ -3,7 +3,7 @@ import { sqlName } from '../duckdb/sql-text.js';
 import { sameValues } from '../lake/row-sets.js';
 import { StageGapError } from '../lake/stage-errors.js';
 import type { StageView } from '../lake/stage-view.js';
-import { type Change, type NewRows, tableRows } from './change.js';
+import { bookmarked, type Change, type NewRows, tableRows } from './change.js';
 import { keyColumnsOf, type LocalTable } from './local-table.js';
 import type { Layer, Run } from './run-record.js';
 import { storedTime } from './stored-text.js';
@@ -103,7 +103,8 @@ async function planReturn(planning: ClearPlanning, runCount: number): Promise<Ch
   const fork = { wanted, shared: wanted[sharedCount - 1], undone, redone };
   try {
     for (const top of [now?.top, then?.top]) if (top) await view.checkBookmark(top.cursor);
-    return await (table.keep === 'history' ? clearHistory : clearCurrent)(planning, fork);
+    const change = await (table.keep === 'history' ? clearHistory : clearCurrent)(planning, fork);
+    return { ...change, top: await bookmarked(view, change.top) };
   } catch (error) {
     if (!(error instanceof StageGapError)) throw error;
     return error.message;

@@ -3,7 +3,7 @@ import type { DuckDb } from '../duckdb/duckdb.js';
 import { sqlName, sqlString } from '../duckdb/sql-text.js';
 import { StageGapError } from '../lake/stage-errors.js';
 import type { StageView } from '../lake/stage-view.js';
-import { type Change, mergedRows, type NewRows, tableRows } from './change.js';
+import { bookmarked, type Change, mergedRows, type NewRows, tableRows } from './change.js';
 import { keyColumnsOf, type LocalTable, rebuildAdvice } from './local-table.js';
 import type { Layer } from './run-record.js';
 import { storedTime } from './stored-text.js';
@@ -52,10 +52,7 @@ async function plan(planning: PopulatePlanning): Promise<Change> {
       `Local table ${table.name}: Stage ends at ${newestSeq}, before ${upTo}. Take upTo from "lakeweir status ${table.name}".`,
     );
   }
-  if (upTo <= priorSeq) {
-    if (!top || top.cursor.origin) return { top };
-    return { top: { ...top, cursor: await planning.view.at(top.cursor).bookmark() } };
-  }
+  if (upTo <= priorSeq) return { top: await bookmarked(planning.view, top) };
 
   const view = planning.view.at({ stageId, seq: upTo });
   const changes = await view.changesSince(top?.cursor);

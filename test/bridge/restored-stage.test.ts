@@ -103,3 +103,17 @@ test('a restored Stage is filled again from its topic, through a crash', async (
   const staged = await project.query('SELECT k FROM pairs ORDER BY k');
   expect(staged.map(({ k }) => k)).toEqual(['a', 'b', 'c']);
 });
+
+test("a feed's dead letters from before and after restores have ids of their own", async () => {
+  const project = new FlowProject(feeding({ ifLost: 'start' }), { ...INTRADAY, key: [] });
+  await append(project, 'A1');
+  for (const qty of [2, 3, 4]) {
+    const restore = backUp(project.stage);
+    await project.ingest({ [`${qty}.csv`]: `sku,qty\n,${qty}\n` });
+    await project.drain();
+    restore();
+  }
+  const ids = (await project.read('dead-letters')).map(({ _id }) => _id);
+  // Three rows without a key, and two lost places.
+  expect(new Set(ids).size).toBe(5);
+});

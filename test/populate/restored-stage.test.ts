@@ -1,10 +1,13 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { ingest } from '../../src/app/land-operations.js';
 import { runWorker } from '../../src/app/worker.js';
 import { backUp } from '../lake/backup.js';
-import { Shop, type ShopSettings, SQLITE, type StockRow } from './shop.js';
+import { Project } from '../support/project.js';
+import { Shop, type ShopSettings, SQLITE, STOCK, type StockRow, viewedRows } from './shop.js';
 
 const RESTORED = /Stage (came back from an older backup|ends at _seq)/;
+const TO_FORMAT_1 = `UPDATE _lakeweir_runs SET record = json_set(json_remove(record, '$.top.cursor.origin'), '$.format', 1)`;
 const rowsOf = (skus: string): StockRow[] => [...skus].map((sku) => [sku, 1]);
 const backUpStage = ({ workspace }: Shop): (() => void) =>
   backUp(join(workspace.dataFolder, 'lake', 'FDL', 'Stage', 'stock'));
@@ -77,11 +80,46 @@ test('a position in format 1 opens, and is guarded from its next populate on', a
   const restore = backUpStage(shop);
   await shop.stageRows('append', rowsOf('b'));
   await shop.populate();
-  await shop.database.sql(
-    `UPDATE _lakeweir_runs SET record = json_set(json_remove(record, '$.top.cursor.origin'), '$.format', 1)`,
-  );
+  await shop.database.sql(TO_FORMAT_1);
   expect(await shop.populate()).toMatchObject({ inserted: 0 });
   restore();
   await shop.stageRows('append', rowsOf('cd'));
   await expect(shop.populate()).rejects.toThrow(RESTORED);
+});
+
+test('a clear back to a position in format 1 leaves it guarded', async () => {
+  const shop = await Shop.open(SQLITE);
+  await shop.stageRows('append', rowsOf('a'));
+  const restore = backUpStage(shop);
+  await shop.stageRows('append', rowsOf('b'));
+  await shop.populate();
+  const { lastInsertedAt } = await shop.status();
+  await shop.database.sql(TO_FORMAT_1);
+  await shop.stageRows('append', rowsOf('c'));
+  await shop.populate();
+  await shop.clear(lastInsertedAt);
+  expect(await shop.stock()).toEqual(rowsOf('ab'));
+  restore();
+  await shop.stageRows('append', rowsOf('xy'));
+  await expect(shop.populate()).rejects.toThrow(RESTORED);
+});
+
+test('allStaged fires again for a date that is loaded again after a restore', async () => {
+  const project = new Project({
+    entities: { stock: STOCK, prices: STOCK },
+    localTables: { shelf: { source: 'stock', trigger: { allStaged: ['stock', 'prices'] } } },
+  });
+  const workspace = project.workspace();
+  const landAndDrain = async (day: number, qty: number): Promise<void> => {
+    const files = [project.file(`f_2026-03-0${day}.csv`, `sku,qty\na,${qty}\n`)];
+    for (const entity of ['stock', 'prices']) await ingest(workspace, entity, { files }, () => {});
+    await runWorker(workspace, { stop: new AbortController().signal, drain: true });
+  };
+  await landAndDrain(1, 10);
+  const restore = backUp(join(workspace.dataFolder, 'lake'));
+  await landAndDrain(2, 20);
+  restore();
+  expect((await project.run(['populate', 'shelf', '--rebuild'])).code).toBe(0);
+  await landAndDrain(2, 21);
+  expect((await viewedRows(workspace)).map(([, qty]) => Number(qty))).toEqual([21]);
 });

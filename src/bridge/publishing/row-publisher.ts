@@ -145,7 +145,7 @@ export class RowPublisher implements Reader, Processor {
     const way = fromStart ? 'from the oldest' : 'after the newest';
     const reason = `${gap.message} Table ${table.name} goes on ${way} rows that Stage has.`;
     logger.warn({ entity: entity.name }, reason);
-    const _id = this.#idOf(`${this.#base.seq}-gap`);
+    const _id = this.#idOf(view.head.commitId, `${this.#base.seq}-gap`);
     deadLetters.add(this.outbox, { _id, reason, entity: entity.name });
 
     if (!fromStart) {
@@ -190,7 +190,7 @@ export class RowPublisher implements Reader, Processor {
         const value = mapper.print(values, first);
         const reason = `The row with _seq ${seq} makes no write to ${feed.table.name}: ${error.message}`;
         deadLetters.add(this.outbox, {
-          _id: this.#idOf(`${seq}-${index}`),
+          _id: this.#idOf(this.#origin!.id, `${seq}-${index}`),
           reason,
           entity: feed.entity.name,
           value,
@@ -203,7 +203,8 @@ export class RowPublisher implements Reader, Processor {
     return bytes;
   }
 
-  #idOf(place: string): string {
-    return `${publishingJobOf(this.#parts.feed)}-${this.#base.stageId}-${place}`;
+  /** It names a commit, since a restored Stage gives its places to other rows. */
+  #idOf(commitId: string, place: string): string {
+    return `${publishingJobOf(this.#parts.feed)}-${commitId}-${place}`;
   }
 }

@@ -3,7 +3,7 @@ import { cellText } from '../../columns/cell.js';
 import type { Column } from '../../columns/column-type.js';
 import { Row } from '../../columns/row.js';
 import { Correlator } from '../../correlator/correlator.js';
-import type { Commit, CommitLog } from '../../lake/commit-log.js';
+import { type Commit, type CommitLog, txnIdOf } from '../../lake/commit-log.js';
 import { UTC } from '../../time/time-zone.js';
 import type { Due, Trigger } from './trigger.js';
 
@@ -29,6 +29,7 @@ interface StagedBatch {
   readonly timeMs: number;
   /** Where its Stage stood after it. */
   readonly seq: number;
+  readonly txnId: string | undefined;
 }
 
 /** An entity's batches that no revert has undone. */
@@ -45,9 +46,9 @@ class StandingBatches {
       this.batches.clear();
     }
     for await (const commit of log.from((this.#last?.version ?? -1) + 1)) {
-      const { timeMs, seq } = commit;
+      const place = { entity, timeMs: commit.timeMs, seq: commit.seq, txnId: txnIdOf(commit) };
       for (const { batch, status, asOf } of batchesOf(commit)) {
-        if (status === 'staged') this.batches.set(batch, { entity, asOf, timeMs, seq });
+        if (status === 'staged') this.batches.set(batch, { ...place, asOf });
         else this.batches.delete(batch);
         hasChanged = true;
       }
@@ -91,13 +92,19 @@ export class AllStagedTrigger implements Trigger {
     const columns = this.#columns;
     const names = columns.map(({ name }) => name);
     let due: Due | undefined;
+    /** By date and entity. Positions alone would name another run once Stage is restored. */
+    const txnIds = new Map<string, string | undefined>();
     const tuple = ({ cells, starts, ends }: Row): void => {
       const texts = columns.map(({ type }, at) =>
         cellText(type, cells.bytes, starts[at]!, ends[at]!),
       );
       const position = texts[names.indexOf(this.#options.source)];
       const upTo = position === undefined ? undefined : Number(position);
-      const digest = createHash('sha256').update(`${names}:${texts}`).digest('hex').slice(0, 12);
+      const commits = names.map((name) => txnIds.get(`${texts[0]} ${name}`)).join('');
+      const digest = createHash('sha256')
+        .update(`${names}:${texts}${commits}`)
+        .digest('hex')
+        .slice(0, 12);
       if ((upTo ?? 0) >= (due?.upTo ?? 0)) due = { id: `all-staged-${texts[0]}-${digest}`, upTo };
     };
     const correlator = new Correlator(
@@ -117,6 +124,7 @@ export class AllStagedTrigger implements Trigger {
     const set = (column: number, text: string): void =>
       write.parse(column, columns[column]!.type, text, UTC);
     for (const [offset, batch] of batches.sort((a, b) => a.timeMs - b.timeMs).entries()) {
+      txnIds.set(`${batch.asOf} ${batch.entity}`, batch.txnId);
       write.clear();
       set(0, batch.asOf);
       set(names.indexOf(batch.entity), String(batch.seq));

@@ -13,16 +13,25 @@ export type Services = Pick<Job, 'brokers' | 'registry'>;
 
 type Sides<Value> = Partial<Record<Side, Value>>;
 
-/** Runs the chosen cases on one broker and one registry. */
+/**
+ * Runs the chosen cases on one broker and one registry. A new broker compiles its code as it goes,
+ * which the first side would pay for, so `warmUpCase` runs before them and does not count.
+ */
 export function onServices(
   options: SuiteOptions,
   runCase: (name: string, services: Services, options: SuiteOptions) => Promise<CaseResult>,
+  warmUpCase?: string,
 ): AsyncGenerator<CaseResult> {
+  let waitingWarmUp = warmUpCase;
   return onServers(
     options.cases,
     async (name, servers) => {
       const { brokers, schemaRegistry } = await servers();
-      return runCase(name, { brokers, registry: schemaRegistry }, options);
+      const services = { brokers, registry: schemaRegistry };
+      if (waitingWarmUp)
+        await runCase(waitingWarmUp, services, { ...options, scale: Math.min(options.scale, 1) });
+      waitingWarmUp = undefined;
+      return runCase(name, services, options);
     },
     { jvmOptions: ['-Xms1g', '-Xmx1g', '-XX:+UseParallelGC'] },
   );

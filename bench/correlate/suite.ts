@@ -16,16 +16,7 @@ const CEILING_CASE = 'pending-10k';
 
 export const suite: Suite = {
   cases: Object.keys(CASES),
-  run: (options) => {
-    let isBrokerWarm = false;
-    return onServices(options, async (name, services) => {
-      // A new broker compiles its code as it goes, which the first side would pay for.
-      if (!isBrokerWarm)
-        await runCase(WARM_UP_CASE, services, { ...options, scale: Math.min(options.scale, 1) });
-      isBrokerWarm = true;
-      return runCase(name, services, options);
-    });
-  },
+  run: (options) => onServices(options, runCase, WARM_UP_CASE),
 };
 
 function loadOf(writes: number, pending: number): Load {

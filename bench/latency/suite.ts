@@ -8,6 +8,7 @@ import { Background } from '../harness/background.js';
 import type { CaseResult, Side, Suite, SuiteOptions } from '../harness/suite.js';
 import { measureSpan, type Usage } from '../harness/usage.js';
 
+const CASE = 'write-to-tuple';
 const WRITES_PER_SECOND = 20_000;
 const WARM_UP_SECONDS = 25;
 const TIMED_SECONDS = 30;
@@ -18,8 +19,8 @@ const DEFAULT_PROGRAMS = {
 };
 
 export const suite: Suite = {
-  cases: ['write-to-tuple'],
-  run: (options) => onServices(options, runCase),
+  cases: [CASE],
+  run: (options) => onServices(options, runCase, CASE),
 };
 
 const loadFor = (seconds: number): Load => ({

@@ -41,8 +41,9 @@ const MAX_REST_MS = 5000;
 /** With no backlog a commit comes sooner than the interval, but not so often that brokers suffer. */
 const CAUGHT_UP_COMMIT_MS = 20;
 const MAX_STEP_BYTES = 16 * 2 ** 20;
-/** Showing progress is two of a Kafka transaction's five requests, so a backlog's commits share it. */
+/** Showing progress is two of a Kafka transaction's five requests, so commits that follow closely share it. */
 const BACKLOG_PROGRESS_MS = 500;
+const CAUGHT_UP_PROGRESS_MS = 100;
 
 /** Lets one commit run while the next step is built, and no more than one. */
 class OverlappedCommits {
@@ -58,6 +59,7 @@ class OverlappedCommits {
   #caughtUp = true;
   /** After a poll that waited in vain, the time for a commit has come whatever the clock says. */
   #quietPolls = 0;
+  #batchesInStep = 0;
 
   constructor(run: TaskRun) {
     this.#run = run;
@@ -82,9 +84,17 @@ class OverlappedCommits {
     return Math.max(IDLE_POLL_MS, Math.min(this.#run.processor.restMs ?? 0, MAX_REST_MS));
   }
 
+  /** Only while records keep coming, since it would otherwise take a commit of its own. */
+  get #canPutOffProgress(): boolean {
+    if (this.#run.processor.isFollowed || (this.#caughtUp && this.#batchesInStep < 2)) return false;
+    const gapMs = this.#caughtUp ? CAUGHT_UP_PROGRESS_MS : BACKLOG_PROGRESS_MS;
+    return Math.abs(this.#lastStartMs - this.#lastShownMs) < gapMs;
+  }
+
   applied(batch: Batch): void {
     const isQuiet = batch.caughtUp && batch.nextOffset === this.#offset;
     this.#quietPolls = isQuiet ? this.#quietPolls + 1 : 0;
+    if (!isQuiet) this.#batchesInStep++;
     this.#offset = batch.nextOffset;
     this.#caughtUp = batch.caughtUp;
   }
@@ -96,10 +106,11 @@ class OverlappedCommits {
     const parcels = processor.outbox.take();
     if (parcels.length === 0 && this.#offset === this.#committedOffset) return;
     this.#lastStartMs = clock.now();
-    const isInterim =
-      !(isLast || this.#caughtUp || processor.isFollowed) &&
-      Math.abs(this.#lastStartMs - this.#lastShownMs) < BACKLOG_PROGRESS_MS;
-    if (!isInterim) {
+    const isInterim = !isLast && this.#canPutOffProgress;
+    this.#batchesInStep = 0;
+    if (isInterim) {
+      this.#quietPolls = 0;
+    } else {
       this.#lastShownMs = this.#lastStartMs;
       this.#committedOffset = this.#offset;
     }

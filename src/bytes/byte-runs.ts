@@ -6,7 +6,7 @@ import { isUtf8 } from 'node:buffer';
 import { BadDataError } from '../diagnostics/errors.js';
 
 const WORD = 4;
-/** Two words, which only a double holds at once. */
+/** Two words. Optimised code moves and compares them without making a BigInt. */
 const PAIR = 8;
 const LONG_RUN = 512;
 const VIEW = Symbol('view');
@@ -40,32 +40,22 @@ export function copyShortRun(
 ): void {
   const shift = to - start;
   const last = end - PAIR;
-  for (let at = start; at < last; at += PAIR) copyPair(source, at, target, shift);
-  copyPair(source, last, target, shift);
-}
-
-function copyPair(source: DataView, at: number, target: DataView, shift: number): void {
-  const pair = source.getFloat64(at, true);
-  // Every double but a NaN keeps its bits.
-  if (Number.isNaN(pair)) copyWords(source, at, at + WORD, target, shift);
-  else target.setFloat64(at + shift, pair, true);
-}
-
-function copyWords(
-  source: DataView,
-  first: number,
-  second: number,
-  target: DataView,
-  shift: number,
-): void {
-  target.setInt32(first + shift, source.getInt32(first, true), true);
-  target.setInt32(second + shift, source.getInt32(second, true), true);
+  for (let at = start; at < last; at += PAIR)
+    target.setBigInt64(at + shift, source.getBigInt64(at, true), true);
+  target.setBigInt64(last + shift, source.getBigInt64(last, true), true);
 }
 
 function copyOddRun(from: Buffer, start: number, end: number, to: Buffer, at: number): void {
-  if (end - start > LONG_RUN) from.copy(to, at, start, end);
-  else if (end - start >= WORD) copyWords(viewOf(from), start, end - WORD, viewOf(to), at - start);
-  else for (let byte = start; byte < end; byte++) to[at + byte - start] = from[byte]!;
+  if (end - start > LONG_RUN) {
+    from.copy(to, at, start, end);
+  } else if (end - start >= WORD) {
+    const source = viewOf(from);
+    const target = viewOf(to);
+    target.setInt32(at, source.getInt32(start, true), true);
+    target.setInt32(at + end - start - WORD, source.getInt32(end - WORD, true), true);
+  } else {
+    for (let byte = start; byte < end; byte++) to[at + byte - start] = from[byte]!;
+  }
 }
 
 export function equalBytes(
@@ -78,28 +68,16 @@ export function equalBytes(
 ): boolean {
   if (end - start !== otherEnd - otherStart) return false;
   const shift = otherStart - start;
-  if (end - start < PAIR) return equalByByte(one, start, end, other, shift);
+  if (end - start < PAIR) {
+    for (let byte = start; byte < end; byte++) if (one[byte] !== other[byte + shift]) return false;
+    return true;
+  }
   const left = viewOf(one);
   const right = viewOf(other);
   const last = end - PAIR;
-  for (let at = start; ; at = Math.min(at + PAIR, last)) {
-    const pair = left.getFloat64(at, true);
-    // Equal doubles have equal bits, unless they are zeros. A NaN equals nothing.
-    const isSure = pair !== 0 && pair === right.getFloat64(at + shift, true);
-    if (!isSure && !equalByByte(one, at, at + PAIR, other, shift)) return false;
-    if (at === last) return true;
-  }
-}
-
-function equalByByte(
-  one: Buffer,
-  start: number,
-  end: number,
-  other: Buffer,
-  shift: number,
-): boolean {
-  for (let byte = start; byte < end; byte++) if (one[byte] !== other[byte + shift]) return false;
-  return true;
+  for (let at = start; at < last; at += PAIR)
+    if (left.getBigInt64(at, true) !== right.getBigInt64(at + shift, true)) return false;
+  return left.getBigInt64(last, true) === right.getBigInt64(last + shift, true);
 }
 
 function mix(hash: number, word: number): number {

@@ -93,8 +93,7 @@ export class ByteWriter {
     this.reserve(9);
     const view = this.#view;
     view.setUint8(at, tag);
-    view.setInt32(at + 1, from.getInt32(start, true), true);
-    view.setInt32(at + 5, from.getInt32(start + 4, true), true);
+    view.setBigInt64(at + 1, from.getBigInt64(start, true), true);
     this.length = at + 9;
   }
 

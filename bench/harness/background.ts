@@ -27,12 +27,15 @@ export class Background {
     });
   }
 
-  /** Waits for `work`. Throws, quoting the program, should it end first. */
+  /** Waits for `work`. Throws, quoting the program, should that fail or the program end first. */
   during<T>(work: Promise<T>): Promise<T> {
     const ended = this.#exited.then((code) => {
       throw new Error(`${this.#name} ended early (${code ?? 'killed'}):\n${this.#errors}`);
     });
-    return Promise.race([work, ended]);
+    const explained = work.catch((cause) => {
+      throw new Error(`${this.#name} has said:\n${this.#errors}`, { cause });
+    });
+    return Promise.race([explained, ended]);
   }
 
   async end(): Promise<void> {

@@ -7,7 +7,6 @@ import { Project } from '../support/project.js';
 import { Shop, type ShopSettings, SQLITE, STOCK, type StockRow, viewedRows } from './shop.js';
 
 const RESTORED = /Stage (came back from an older backup|ends at _seq)/;
-const TO_FORMAT_1 = `UPDATE _lakeweir_runs SET record = json_set(json_remove(record, '$.top.cursor.origin'), '$.format', 1)`;
 const rowsOf = (skus: string): StockRow[] => [...skus].map((sku) => [sku, 1]);
 const backUpStage = ({ workspace }: Shop): (() => void) =>
   backUp(join(workspace.dataFolder, 'lake', 'FDL', 'Stage', 'stock'));
@@ -74,13 +73,21 @@ test('a table goes on where the backup has all that it has read', async () => {
   expect(await shop.stock()).toEqual(rowsOf('abcdefgz'));
 });
 
-test('a position in format 1 opens, and is guarded from its next populate on', async () => {
+/** The table has `ab` at a position as 0.1.0 stored it, and the backup has only `a`. */
+async function inFormat1(): Promise<{ shop: Shop; restore: () => void }> {
   const shop = await Shop.open(SQLITE);
   await shop.stageRows('append', rowsOf('a'));
   const restore = backUpStage(shop);
   await shop.stageRows('append', rowsOf('b'));
   await shop.populate();
-  await shop.database.sql(TO_FORMAT_1);
+  await shop.database.sql(
+    `UPDATE _lakeweir_runs SET record = json_set(json_remove(record, '$.top.cursor.origin'), '$.format', 1)`,
+  );
+  return { shop, restore };
+}
+
+test('a position in format 1 opens, and is guarded from its next populate on', async () => {
+  const { shop, restore } = await inFormat1();
   expect(await shop.populate()).toMatchObject({ inserted: 0 });
   restore();
   await shop.stageRows('append', rowsOf('cd'));
@@ -88,13 +95,8 @@ test('a position in format 1 opens, and is guarded from its next populate on', a
 });
 
 test('a clear back to a position in format 1 leaves it guarded', async () => {
-  const shop = await Shop.open(SQLITE);
-  await shop.stageRows('append', rowsOf('a'));
-  const restore = backUpStage(shop);
-  await shop.stageRows('append', rowsOf('b'));
-  await shop.populate();
+  const { shop, restore } = await inFormat1();
   const { lastInsertedAt } = await shop.status();
-  await shop.database.sql(TO_FORMAT_1);
   await shop.stageRows('append', rowsOf('c'));
   await shop.populate();
   await shop.clear(lastInsertedAt);

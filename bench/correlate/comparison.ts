@@ -4,12 +4,17 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SchemaRegistry, SchemaType } from '@kafkajs/confluent-schema-registry';
 import { onServers } from '../harness/servers.js';
+import { type Round, takeTurns } from '../harness/sides.js';
 import type { CaseResult, Side, SuiteOptions } from '../harness/suite.js';
 import type { Usage } from '../harness/usage.js';
+import { Driver } from './driver.js';
 import type { Job } from './job.js';
 import { schemasOf } from './workload.js';
 
 export type Services = Pick<Job, 'brokers' | 'registry'>;
+
+/** Its rounds together are about one round of the usual size. */
+const WARM_UP_SCALE = 0.4;
 
 type Sides<Value> = Partial<Record<Side, Value>>;
 
@@ -29,7 +34,10 @@ export function onServices(
       const { brokers, schemaRegistry } = await servers();
       const services = { brokers, registry: schemaRegistry };
       if (waitingWarmUp)
-        await runCase(waitingWarmUp, services, { ...options, scale: Math.min(options.scale, 1) });
+        await runCase(waitingWarmUp, services, {
+          ...options,
+          scale: Math.min(options.scale, WARM_UP_SCALE),
+        });
       waitingWarmUp = undefined;
       return runCase(name, services, options);
     },
@@ -45,35 +53,48 @@ async function register(host: string, schema: object): Promise<number> {
   return id;
 }
 
-/** Gives each side topics of its own, and throws when their outputs differ. */
+/** Gets a side ready off the clock. What it puts in `running` is ended before the tuples are checked. */
+type Prepare = (
+  side: Side,
+  job: Job,
+  driver: Driver,
+  running: AsyncDisposableStack,
+) => Promise<Round>;
+
+/** Gives each side topics of its own and its median round, and throws when their outputs differ. */
 export async function compareSides(
   title: string,
-  plan: Services & Pick<Job, 'workload' | 'warmUp' | 'timed'>,
+  plan: Services & Pick<Job, 'workload' | 'warmUp' | 'timed'> & { rounds: number },
   { sides, scratch }: SuiteOptions,
-  runSide: (side: Side, job: Job) => Promise<[usage: Usage, output: string]>,
-): Promise<{ usage: Sides<Usage>; outputs: Sides<string> }> {
+  prepare: Prepare,
+): Promise<{ usage: Sides<Usage | undefined>; details: Record<string, unknown> }> {
   const { write, tuple } = schemasOf(plan.workload);
   const writeSchemaId = await register(plan.registry, write);
   const tupleSchemaId = await register(plan.registry, tuple);
-  const usage: Sides<Usage> = {};
-  const outputs: Sides<string> = {};
+  await using drivers = new AsyncDisposableStack();
+  await using running = new AsyncDisposableStack();
+  const checks: (() => Promise<string>)[] = [];
+  const rounds = {} as Record<Side, Round>;
+  const roundSeconds: Sides<number[]> = {};
   for (const side of sides) {
-    console.error(`${title}: running ${side}`);
+    console.error(`${title}: starting ${side}`);
     const name = `bench_${randomBytes(4).toString('hex')}`;
     const topics = { input: `${name}.writes.readings`, output: `${name}.tuples.ready` };
-    const job = {
-      ...plan,
-      ...topics,
-      writeSchemaId,
-      tupleSchemaId,
-      name,
-      folder: join(scratch, name),
+    const folder = join(scratch, name);
+    const job = { ...plan, ...topics, writeSchemaId, tupleSchemaId, name, folder };
+    await mkdir(folder);
+    const driver = drivers.use(await Driver.start(job));
+    const timeRound = await prepare(side, job, driver, running);
+    rounds[side] = async (round) => {
+      const usage = await timeRound(round);
+      roundSeconds[side] = [...(roundSeconds[side] ?? []), Number(usage.seconds.toFixed(3))];
+      return usage;
     };
-    await mkdir(job.folder);
-    [usage[side], outputs[side]] = await runSide(side, job);
+    checks.push(() => driver.take('check'));
   }
-  if (new Set(Object.values(outputs)).size > 1) {
-    throw new Error(`The sides' outputs differ: ${JSON.stringify(outputs)}`);
-  }
-  return { usage, outputs };
+  const usage = await takeTurns(sides, plan.rounds, rounds);
+  await running.disposeAsync();
+  const outputs = new Set(await Promise.all(checks.map((check) => check())));
+  if (outputs.size > 1) throw new Error(`The sides' outputs differ: ${[...outputs].join(', ')}`);
+  return { usage, details: { roundSeconds, output: [...outputs][0] } };
 }

@@ -20,20 +20,7 @@ export class Driver {
     this.#answers = createInterface(program.child.stdout);
   }
 
-  /** Runs the work, checks the tuples and deletes the job's topics. Also gives the tuples' digest. */
-  static async with<Result>(
-    job: Job,
-    work: (driver: Driver) => Promise<Result>,
-  ): Promise<[result: Result, output: string]> {
-    const driver = await Driver.#start(job);
-    try {
-      return [await work(driver), await driver.take('check')];
-    } finally {
-      await driver.#program.end();
-    }
-  }
-
-  static async #start(job: Job): Promise<Driver> {
+  static async start(job: Job): Promise<Driver> {
     const properties = {
       name: job.name,
       input: job.input,
@@ -68,5 +55,10 @@ export class Driver {
     this.#program.child.stdin.write(`${step}\n`);
     const [answer] = await this.#program.during(once(this.#answers, 'line'));
     return answer;
+  }
+
+  /** Deletes the job's topics. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#program.end();
   }
 }

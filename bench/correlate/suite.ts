@@ -1,16 +1,17 @@
 import { runTool } from '../../test/services/tool.js';
-import { Background, type Program } from '../harness/background.js';
-import type { CaseResult, Side, Suite, SuiteOptions } from '../harness/suite.js';
+import { Background } from '../harness/background.js';
+import type { CaseResult, Suite, SuiteOptions } from '../harness/suite.js';
 import { measureCommand, measureSpan, type Usage } from '../harness/usage.js';
 import { CASES } from './cases.js';
 import { compareSides, onServices, type Services } from './comparison.js';
-import { Driver } from './driver.js';
+import type { Driver } from './driver.js';
 import { type Job, type Load, WRITES_PER_KEY } from './job.js';
 import { lakeweirProgram } from './lakeweir-side.js';
 import { PEER_NAME, peerProgram, TUNED } from './peer-side.js';
 import { HEADLINE } from './workload.js';
 
 const MAX_WARM_UP_WRITES = 4_000_000;
+const ROUNDS = 3;
 const WARM_UP_CASE = 'lifetime';
 const CEILING_CASE = 'pending-10k';
 
@@ -33,19 +34,33 @@ async function runCase(
   const { writes, pending, target, memoryShare, workload, peerTuning } = CASES[name]!;
   const timed = loadOf(writes * options.scale, pending);
   const warmUp = loadOf(Math.min(MAX_WARM_UP_WRITES, writes * options.scale), timed.pending);
-  const plan = { ...services, warmUp, timed, workload: { ...HEADLINE, ...workload } };
-  let kcatPerSecond: number | undefined;
-  const runSide = async (side: Side, job: Job): Promise<[Usage, string]> => {
-    const program = await (side === 'peer'
-      ? peerProgram(job, { ...TUNED, ...peerTuning })
-      : lakeweirProgram(job));
-    return Driver.with(job, async (driver) => {
-      const usage = await timeBacklog(program, driver);
-      if (name === CEILING_CASE && side === 'lakeweir') kcatPerSecond = await timeKcat(job);
-      return usage;
-    });
+  const plan = {
+    ...services,
+    warmUp,
+    timed,
+    workload: { ...HEADLINE, ...workload },
+    rounds: ROUNDS,
   };
-  const { usage, outputs } = await compareSides(`correlate ${name}`, plan, options, runSide);
+  let kcatPerSecond: number | undefined;
+  const title = `correlate ${name}`;
+  const { usage, details } = await compareSides(
+    title,
+    plan,
+    options,
+    async (side, job, driver, running) => {
+      const program = await (side === 'peer'
+        ? peerProgram(job, { ...TUNED, ...peerTuning })
+        : lakeweirProgram(job));
+      await driver.take('load');
+      const worker = running.use(new Background(program));
+      await worker.during(driver.take('await'));
+      return async () => {
+        const usage = await timeBacklog(worker, driver);
+        if (name === CEILING_CASE && side === 'lakeweir') kcatPerSecond ??= await timeKcat(job);
+        return usage;
+      };
+    },
+  );
   return {
     case: name,
     count: timed.keys * WRITES_PER_KEY,
@@ -54,26 +69,16 @@ async function runCase(
     memoryShare,
     peerName: PEER_NAME,
     ...usage,
-    details: { pendingKeys: timed.pending, kcatPerSecond, outputs },
+    details: { pendingKeys: timed.pending, kcatPerSecond, ...details },
   };
 }
 
-/**
- * A side starts, joins its group and works through the warm-up off the clock. The timed input
- * then goes into an open transaction, and the clock runs from that one's commit.
- */
-async function timeBacklog(program: Program, driver: Driver): Promise<Usage> {
-  await driver.take('load');
-  const worker = new Background(program);
-  try {
-    await worker.during(driver.take('await'));
-    await worker.during(driver.take('hold'));
-    // Otherwise the kernel would be writing the input to disk on the clock.
-    await runTool('sync', []);
-    return await measureSpan(worker.child.pid!, () => worker.during(driver.take('release')));
-  } finally {
-    await worker.end();
-  }
+/** The timed input goes into an open transaction, and the clock runs from that one's commit. */
+async function timeBacklog(worker: Background, driver: Driver): Promise<Usage> {
+  await worker.during(driver.take('hold'));
+  // Otherwise the kernel would be writing the input to disk on the clock.
+  await runTool('sync', []);
+  return measureSpan(worker.child.pid!, () => worker.during(driver.take('release')));
 }
 
 /** Records a second when kcat only reads the input, and prints nothing. */

@@ -42,4 +42,8 @@ export class Background {
     this.child.kill('SIGTERM');
     await this.#exited;
   }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.end();
+  }
 }

@@ -1,17 +1,17 @@
 import { compareSides, onServices, type Services } from '../correlate/comparison.js';
-import { Driver } from '../correlate/driver.js';
 import { type Job, type Load, WRITES_PER_KEY } from '../correlate/job.js';
 import { lakeweirProgram } from '../correlate/lakeweir-side.js';
 import { PEER_NAME, peerProgram } from '../correlate/peer-side.js';
 import { HEADLINE } from '../correlate/workload.js';
 import { Background } from '../harness/background.js';
 import type { CaseResult, Side, Suite, SuiteOptions } from '../harness/suite.js';
-import { measureSpan, type Usage } from '../harness/usage.js';
+import { measureSpan } from '../harness/usage.js';
 
 const CASE = 'write-to-tuple';
 const WRITES_PER_SECOND = 20_000;
 const WARM_UP_SECONDS = 25;
-const TIMED_SECONDS = 30;
+const TIMED_SECONDS = 20;
+const ROUNDS = 3;
 const PENDING_KEYS = 10_000;
 const DEFAULT_PROGRAMS = {
   lakeweir: (job: Job) => lakeweirProgram(job, '1'),
@@ -35,14 +35,26 @@ async function runCase(
   options: SuiteOptions,
 ): Promise<CaseResult> {
   const timed = loadFor(TIMED_SECONDS * options.scale);
-  const plan = { ...services, workload: HEADLINE, warmUp: loadFor(WARM_UP_SECONDS), timed };
-  const latencies: Partial<Record<Side, Latencies>> = {};
-  const { usage, outputs } = await compareSides(`latency ${name}`, plan, options, (side, job) =>
-    Driver.with(job, async (driver) => {
-      const [spent, measured] = await timeTuples(side, job, driver);
-      latencies[side] = measured;
-      return { ...spent, seconds: measured.p99 };
-    }),
+  const warmUp = loadFor(WARM_UP_SECONDS);
+  const plan = { ...services, workload: HEADLINE, warmUp, timed, rounds: ROUNDS };
+  const latencies: Record<Side, Latencies[]> = { lakeweir: [], peer: [] };
+  const title = `latency ${name}`;
+  const { usage, details } = await compareSides(
+    title,
+    plan,
+    options,
+    async (side, job, driver, running) => {
+      await driver.take('create');
+      const worker = running.use(new Background(await DEFAULT_PROGRAMS[side](job)));
+      await worker.during(driver.take('paceWarmUp'));
+      return async () => {
+        const answer = worker.during(driver.take('pace'));
+        const spent = await measureSpan(worker.child.pid!, () => answer);
+        const [median, p99, worst] = JSON.parse(await answer);
+        latencies[side].push({ median, p99, worst });
+        return { ...spent, seconds: p99 };
+      };
+    },
   );
   return {
     case: name,
@@ -53,23 +65,9 @@ async function runCase(
     limits: { seconds: 0.1 },
     peerName: PEER_NAME,
     ...usage,
-    details: { latencies, outputs },
+    details: { latencies, ...details },
   };
 }
 
 /** In seconds. */
 type Latencies = Readonly<Record<'median' | 'p99' | 'worst', number>>;
-
-async function timeTuples(side: Side, job: Job, driver: Driver): Promise<[Usage, Latencies]> {
-  await driver.take('create');
-  const worker = new Background(await DEFAULT_PROGRAMS[side](job));
-  try {
-    await worker.during(driver.take('paceWarmUp'));
-    const answer = worker.during(driver.take('pace'));
-    const usage = await measureSpan(worker.child.pid!, () => answer);
-    const [median, p99, worst] = JSON.parse(await answer);
-    return [usage, { median, p99, worst }];
-  } finally {
-    await worker.end();
-  }
-}

@@ -1,7 +1,7 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { runTool } from '../../test/services/tool.js';
 import { compareSides, onServices, type Services } from '../correlate/comparison.js';
-import { Driver } from '../correlate/driver.js';
+import type { Driver } from '../correlate/driver.js';
 import type { Job } from '../correlate/job.js';
 import { lakeweirProgram } from '../correlate/lakeweir-side.js';
 import { PEER_NAME, peerProgram } from '../correlate/peer-side.js';
@@ -28,9 +28,13 @@ async function runCase(
 ): Promise<CaseResult> {
   const pending = Math.ceil(PENDING_KEYS * options.scale);
   const loads = { warmUp: { keys: 0, pending: 0 }, timed: { keys: pending, pending } };
-  const plan = { ...services, ...loads, workload: HEADLINE };
-  const { usage, outputs } = await compareSides(`restore ${name}`, plan, options, (side, job) =>
-    Driver.with(job, (driver) => timeRestore(side, job, driver)),
+  const plan = { ...services, ...loads, workload: HEADLINE, rounds: 1 };
+  const title = `restore ${name}`;
+  const { usage, details } = await compareSides(
+    title,
+    plan,
+    options,
+    async (side, job, driver) => () => timeRestore(side, job, driver),
   );
   return {
     case: name,
@@ -40,7 +44,7 @@ async function runCase(
     limits: { seconds: 5 },
     peerName: PEER_NAME,
     ...usage,
-    details: { outputs },
+    details,
   };
 }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Queue;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
@@ -56,6 +57,11 @@ final class Input {
     if (DELETES_ON_GET) sendEachPartOnce(producer, keys, pending);
     else sendPartsAgain(producer, keys * PARTS, pending);
     producer.flush();
+  }
+
+  /** The end of a transaction takes an offset in each partition that gets writes. */
+  void skipMarkers() {
+    Arrays.setAll(nextOffsets, partition -> nextOffsets[partition] + 1);
   }
 
   /** Sends one part of each of {@code keys} new keys, which then wait. */

@@ -45,6 +45,7 @@ public final class Main {
       case "hold" -> hold();
       case "release" -> {
         held.commitTransaction();
+        input.skipMarkers();
         output.awaitLast(input.tupleCounts, input.lastIds);
       }
       case "begin" -> {
@@ -82,8 +83,10 @@ public final class Main {
 
   /** Sends the timed input in a transaction that hides it until "release". */
   private void hold() throws Exception {
-    held = producer(Map.of("transactional.id", inputTopic + "-driver", "transaction.timeout.ms", 900_000));
-    held.initTransactions();
+    if (held == null) {
+      held = producer(Map.of("transactional.id", inputTopic + "-driver", "transaction.timeout.ms", 900_000));
+      held.initTransactions();
+    }
     held.beginTransaction();
     input.send(held, Integer.getInteger("keys"), Integer.getInteger("pending"));
     // So that this JVM has no collection to make while a side is timed.

@@ -32,12 +32,19 @@ export class ByteReader {
 
   /** A varint that a number holds exactly. */
   varint(): number {
-    const first = this.byte();
-    if (first < 0x80) return (first >> 1) ^ -(first & 1);
-    this.at--;
-    const value = this.long();
-    if (typeof value === 'bigint') throw new BadDataError(`${value} is out of range`);
-    return value;
+    const { bytes, at, end } = this;
+    // Most are lengths and tags, of one byte or two.
+    const first = at < end ? bytes[at]! : 0x80;
+    if (first < 0x80) {
+      this.at = at + 1;
+      return (first >> 1) ^ -(first & 1);
+    }
+    const second = at + 1 < end ? bytes[at + 1]! : 0x80;
+    if (second < 0x80) {
+      this.at = at + 2;
+      return (((first & 0x7f) >> 1) | (second << 6)) ^ -(first & 1);
+    }
+    return this.#longerVarint();
   }
 
   /** A 64-bit varint: a bigint only where a number would round. */
@@ -74,6 +81,12 @@ export class ByteReader {
   sized(): Buffer {
     const start = this.skip(this.varint());
     return this.bytes.subarray(start, this.at);
+  }
+
+  #longerVarint(): number {
+    const value = this.long();
+    if (typeof value === 'bigint') throw new BadDataError(`${value} is out of range`);
+    return value;
   }
 
   #bigLong(): number | bigint {

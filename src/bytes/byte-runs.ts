@@ -8,55 +8,64 @@ import { BadDataError } from '../diagnostics/errors.js';
 const WORD = 4;
 /** Two words. Optimised code moves and compares them without making a BigInt. */
 const PAIR = 8;
-const LONG_RUN = 512;
+const LONG_RUN = 256;
 const VIEW = Symbol('view');
 
+/** A buffer's words. The `put` functions write to one that has room for it. */
+export type View = DataView & { readonly bytes: Buffer };
+
 /** Kept on the buffer, since making one takes longer than most copies. */
-export function viewOf(bytes: Buffer & { [VIEW]?: DataView }): DataView {
+export function viewOf(bytes: Buffer & { [VIEW]?: View }): View {
   return bytes[VIEW] ?? attachView(bytes);
 }
 
-function attachView(bytes: Buffer): DataView {
-  const value = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+function attachView(bytes: Buffer): View {
+  const value = Object.assign(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), {
+    bytes,
+  });
   Object.defineProperty(bytes, VIEW, { value });
   return value;
 }
 
-export const isShortRun = (length: number): boolean => length >= PAIR && length <= LONG_RUN;
-
-/** The runs must not overlap. */
-export function copyBytes(from: Buffer, start: number, end: number, to: Buffer, at: number): void {
-  if (isShortRun(end - start)) copyShortRun(viewOf(from), start, end, viewOf(to), at);
-  else copyOddRun(from, start, end, to, at);
-}
-
-/** For a caller that has the views at hand, and a run that `isShortRun`. */
-export function copyShortRun(
-  source: DataView,
-  start: number,
-  end: number,
-  target: DataView,
-  to: number,
-): void {
-  const shift = to - start;
+/** Returns where the copy ends. The runs must not overlap. */
+export function putBytes(to: View, at: number, from: Buffer, start: number, end: number): number {
+  const shift = at - start;
   const last = end - PAIR;
-  for (let at = start; at < last; at += PAIR)
-    target.setBigInt64(at + shift, source.getBigInt64(at, true), true);
-  target.setBigInt64(last + shift, source.getBigInt64(last, true), true);
+  if (last < start || end - start > LONG_RUN) {
+    putOddRun(to, at, from, start, end);
+  } else {
+    const source = viewOf(from);
+    for (let pair = start; pair < last; pair += PAIR)
+      to.setBigInt64(pair + shift, source.getBigInt64(pair, true), true);
+    to.setBigInt64(last + shift, source.getBigInt64(last, true), true);
+  }
+  return end + shift;
 }
 
-function copyOddRun(from: Buffer, start: number, end: number, to: Buffer, at: number): void {
+function putOddRun(to: View, at: number, from: Buffer, start: number, end: number): void {
   if (end - start > LONG_RUN) {
-    from.copy(to, at, start, end);
+    from.copy(to.bytes, at, start, end);
   } else if (end - start >= WORD) {
     const source = viewOf(from);
-    const target = viewOf(to);
-    target.setInt32(at, source.getInt32(start, true), true);
-    target.setInt32(at + end - start - WORD, source.getInt32(end - WORD, true), true);
+    to.setInt32(at, source.getInt32(start, true), true);
+    to.setInt32(at + end - start - WORD, source.getInt32(end - WORD, true), true);
   } else {
-    for (let byte = start; byte < end; byte++) to[at + byte - start] = from[byte]!;
+    for (let byte = start; byte < end; byte++) to.setUint8(at + byte - start, from[byte]!);
   }
 }
+
+/** A 32-bit value as a zigzag varint, of 5 bytes at most. Returns where it ends. */
+export function putVarint(to: View, start: number, value: number): number {
+  let at = start;
+  let rest = (value << 1) ^ (value >> 31);
+  for (; rest & ~0x7f; rest >>>= 7) to.setUint8(at++, rest | 0x80);
+  to.setUint8(at, rest);
+  return at + 1;
+}
+
+/** Bytes after their length. */
+export const putSized = (to: View, at: number, from: Buffer, start: number, end: number): number =>
+  putBytes(to, putVarint(to, at, end - start), from, start, end);
 
 export function equalBytes(
   one: Buffer,
@@ -107,9 +116,15 @@ export function hashBytes(bytes: Buffer, start: number, end: number, seed: numbe
 
 export function checkUtf8(bytes: Buffer, start: number, end: number): void {
   let bits = 0;
-  let at = start;
-  for (const view = viewOf(bytes); at + WORD <= end; at += WORD) bits |= view.getInt32(at, true);
-  for (; at < end; at++) bits |= bytes[at]!;
+  if (end - start < PAIR) {
+    for (let at = start; at < end; at++) bits |= bytes[at]!;
+  } else {
+    const view = viewOf(bytes);
+    const last = end - PAIR;
+    bits = view.getInt32(last, true) | view.getInt32(last + WORD, true);
+    for (let at = start; at < last; at += PAIR)
+      bits |= view.getInt32(at, true) | view.getInt32(at + WORD, true);
+  }
   if (bits & 0x80808080 && !isUtf8(bytes.subarray(start, end)))
     throw new BadDataError('text is not UTF-8');
 }

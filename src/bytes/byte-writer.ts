@@ -1,5 +1,6 @@
-import { copyBytes, copyShortRun, isShortRun, viewOf } from './byte-runs.js';
+import { putBytes, putSized, putVarint, type View, viewOf } from './byte-runs.js';
 
+export const MAX_VARINT_BYTES = 5;
 const SHORT_TEXT = 24;
 /** Within these, a number holds a value's zigzag form. */
 const [LEAST_EXACT, MOST_EXACT] = [-(2n ** 52n), 2n ** 52n];
@@ -12,7 +13,7 @@ export const varintSize = (value: number): number =>
 export class ByteWriter {
   bytes: Buffer;
   length = 0;
-  #view: DataView;
+  #view: View;
   #capacity = 0;
 
   constructor(capacity = 256) {
@@ -30,20 +31,19 @@ export class ByteWriter {
     this.#capacity = bytes.length;
   }
 
-  /** Makes room for more bytes. `bytes` may be another buffer afterwards. */
-  reserve(count: number): void {
+  /** Makes room for more bytes, and gives the view to put them in. `bytes` may be another buffer afterwards. */
+  reserve(count: number): View {
     if (this.length + count > this.#capacity) this.#grow(count);
+    return this.#view;
   }
 
   byte(value: number): void {
-    this.reserve(1);
-    this.#view.setUint8(this.length++, value);
+    this.reserve(1).setUint8(this.length++, value);
   }
 
   varint(value: number): void {
-    // Short enough to be inlined, for the lengths and tags that most varints are.
-    if (value >= 0 && value < 64) this.byte(value << 1);
-    else this.#longerVarint(value);
+    if ((value | 0) !== value) this.#wideVarint(value);
+    else this.length = putVarint(this.reserve(MAX_VARINT_BYTES), this.length, value);
   }
 
   /** A whole number's decimal digits. */
@@ -75,26 +75,12 @@ export class ByteWriter {
 
   /** Little-endian, as in Avro. */
   double(value: number): void {
-    this.reserve(8);
-    this.#view.setFloat64(this.length, value, true);
+    this.reserve(8).setFloat64(this.length, value, true);
     this.length += 8;
   }
 
   copy(from: Buffer, start: number, end: number): void {
-    this.reserve(end - start);
-    if (isShortRun(end - start)) copyShortRun(viewOf(from), start, end, this.#view, this.length);
-    else copyBytes(from, start, end, this.bytes, this.length);
-    this.length += end - start;
-  }
-
-  /** A byte, then a double's eight as they are. */
-  taggedDouble(tag: number, from: DataView, start: number): void {
-    const at = this.length;
-    this.reserve(9);
-    const view = this.#view;
-    view.setUint8(at, tag);
-    view.setBigInt64(at + 1, from.getBigInt64(start, true), true);
-    this.length = at + 9;
+    this.length = putBytes(this.reserve(end - start), this.length, from, start, end);
   }
 
   append(from: Buffer): void {
@@ -103,8 +89,8 @@ export class ByteWriter {
 
   /** Bytes after their length, as an Avro string or a Kafka key. */
   sized(from: Buffer, start: number, end: number): void {
-    this.varint(end - start);
-    this.copy(from, start, end);
+    const view = this.reserve(MAX_VARINT_BYTES + end - start);
+    this.length = putSized(view, this.length, from, start, end);
   }
 
   ascii(text: string): void {
@@ -131,20 +117,6 @@ export class ByteWriter {
   /** What has been written. Valid until the writer is next changed. */
   view(): Buffer {
     return this.bytes.subarray(0, this.length);
-  }
-
-  #longerVarint(value: number): void {
-    if ((value | 0) !== value) {
-      this.#wideVarint(value);
-      return;
-    }
-    this.reserve(5);
-    const bytes = this.bytes;
-    let at = this.length;
-    let rest = (value << 1) ^ (value >> 31);
-    for (; rest & ~0x7f; rest >>>= 7) bytes[at++] = rest | 0x80;
-    bytes[at++] = rest;
-    this.length = at;
   }
 
   #wideVarint(value: number): void {

@@ -17,6 +17,8 @@ import {
   toTwosComplement,
 } from './exact-number.js';
 
+export const DOUBLE_BYTES = 8;
+
 const SMALL_INTEGER = /^-?\d{1,9}$/;
 const NOT_FINITE = /^(NaN|-?Infinity)$/;
 const reader = new ByteReader();

@@ -13,16 +13,19 @@ export class Row {
   /** Where each column's cell starts in `cells`; -1 when the column has no value. */
   readonly starts: Int32Array;
   readonly ends: Int32Array;
+  /** Copying these is faster than `fill`. */
+  readonly #noStarts: Int32Array;
 
   constructor(width: number) {
     this.starts = new Int32Array(width).fill(-1);
+    this.#noStarts = this.starts.slice();
     this.ends = new Int32Array(width);
   }
 
   clear(): void {
     this.cells.length = 0;
     const starts = this.starts;
-    if (starts.length > FEW_COLUMNS) starts.fill(-1);
+    if (starts.length > FEW_COLUMNS) starts.set(this.#noStarts);
     else for (let column = 0; column < starts.length; column++) starts[column] = -1;
   }
 

@@ -26,13 +26,17 @@ export const SILENT: Emitter = { tuple: () => {}, expired: () => {} };
 /** Adds those of `columns` that a write has to the first `count` of `written`, and returns the new count. */
 function listWritten(
   { starts }: Row,
-  columns: readonly number[],
+  columns: Int32Array,
   written: Int32Array,
   count: number,
 ): number {
   let next = count;
-  for (let index = 0; index < columns.length; index++)
-    if (starts[columns[index]!]! >= 0) written[next++] = columns[index]!;
+  for (let index = 0; index < columns.length; index++) {
+    const column = columns[index]!;
+    written[next] = column;
+    // No branch, since the processor can't foresee which columns a write has.
+    next += ~starts[column]! >>> 31;
+  }
   return next;
 }
 
@@ -42,7 +46,8 @@ export class Correlator {
   readonly records: Records;
   readonly counts: Counts = { tuples: 0, expired: 0, replaced: 0 };
   readonly #store: ValueStore;
-  readonly #watched: readonly number[];
+  readonly #watched: Int32Array;
+  readonly #unwatched: Int32Array;
   readonly #emitter: Emitter;
   /** The current write's columns, and once they are stored its values. */
   readonly #written: Int32Array;
@@ -53,9 +58,10 @@ export class Correlator {
     this.rules = rules;
     this.records = new Records(rules);
     this.#store = this.records.store;
-    this.#watched = this.records.roles.watched;
+    this.#watched = Int32Array.from(this.records.roles.watched);
+    this.#unwatched = Int32Array.from(this.records.roles.unwatched);
     this.#emitter = emitter;
-    this.#written = new Int32Array(rules.columns.length);
+    this.#written = new Int32Array(rules.columns.length + 1);
     this.#isAlwaysDue = rules.deleteOnGet && rules.lifetimeMs === EVER && this.#watched.length > 0;
   }
 
@@ -75,13 +81,16 @@ export class Correlator {
     const record = found || records.open();
     const written = this.#written;
     const watchedCount = listWritten(write, this.#watched, written, 0);
-    const count = listWritten(write, records.roles.unwatched, written, watchedCount);
+    const count = listWritten(write, this.#unwatched, written, watchedCount);
     // Unwatched values ride with watched ones, and wait only when they come alone.
     const waitingCount = watchedCount || count;
     if (count > 0) store.add(record, write, written, count, waitingCount, offset, timeMs);
-    for (let index = 0; index < waitingCount; index++) {
+    for (
+      let index = store.startQueues(record, written, waitingCount);
+      index < waitingCount;
+      index++
+    ) {
       const value = written[index]!;
-      if (store.startQueue(record, value)) continue;
       if (watchedCount > 0) this.#makeRoom(record, store.column(value));
       else records.removeHead(record, store.column(value));
       store.enqueue(record, value);
@@ -142,14 +151,16 @@ export class Correlator {
   /** The watched columns that a key has no value for from before a time. */
   missing(record: number, beforeMs = EVER): string[] {
     const store = this.#store;
-    return this.#watched.flatMap((column) => {
+    return this.records.roles.watched.flatMap((column) => {
       const head = store.head(record, column);
       return head !== 0 && store.timeMs(head) < beforeMs ? [] : [this.rules.columns[column]!.name];
     });
   }
 
   #makeRoom(record: number, column: number): void {
-    const isKept = this.#store.role(this.#store.head(record, column)) === KEPT;
+    const head = this.#store.head(record, column);
+    if (head === 0) return;
+    const isKept = this.#store.role(head) === KEPT;
     if (isKept || this.rules.onRepeat === 'replace') {
       if (!isKept) this.counts.replaced++;
       this.records.removeHead(record, column);

@@ -1,3 +1,4 @@
+import { type View, viewOf } from '../bytes/byte-runs.js';
 import { OutageError } from '../diagnostics/errors.js';
 
 const MAX_WORDS = 2 ** 29 - 2;
@@ -23,6 +24,7 @@ export class Heap {
   words = new Int32Array(0);
   doubles = new Float64Array(0);
   bytes: Buffer = Buffer.alloc(0);
+  view: View = viewOf(this.bytes);
   usedBytes = 0;
   /** Takes what was loaded only to bring it into the cache, so that the compiler keeps the loads. */
   touched = 0;
@@ -42,7 +44,7 @@ export class Heap {
     return this.#top * 4;
   }
 
-  /** The block holds old data. The three views may be new afterwards. */
+  /** The block holds old data. The views may be new afterwards. */
   allocate(words: number): number {
     const block = blockWords(words);
     this.usedBytes += block * 4;
@@ -75,6 +77,7 @@ export class Heap {
     this.words = grown;
     this.doubles = new Float64Array(grown.buffer);
     this.bytes = Buffer.from(grown.buffer);
+    this.view = viewOf(this.bytes);
   }
 }
 

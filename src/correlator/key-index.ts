@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { copyBytes, equalBytes, hashBytes } from '../bytes/byte-runs.js';
+import { equalBytes, hashBytes, putBytes } from '../bytes/byte-runs.js';
 import { type Heap, wordsFor } from './heap.js';
 import type { RecordKey } from './record-key.js';
 
@@ -47,11 +47,11 @@ export class KeyIndex {
     const size = body + KEY + wordsFor(end - start);
     const entry = this.#heap.allocate(size);
     this.heldBytes += size * 4;
-    const { words, bytes } = this.#heap;
+    const { words, view } = this.#heap;
     for (let word = 0; word < body; word++) words[entry + word] = 0;
     words[entry + body + HASH] = hash;
     words[entry + body + KEY_LENGTH] = end - start;
-    copyBytes(key, start, end, bytes, this.keyStart(entry));
+    putBytes(view, this.keyStart(entry), key, start, end);
     slots[slot] = hash;
     slots[slot + 1] = entry;
     if (++this.size * 4 > slots.length) this.#grow();

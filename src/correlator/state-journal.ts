@@ -1,3 +1,4 @@
+import { putSized, putVarint } from '../bytes/byte-runs.js';
 import { ByteWriter } from '../bytes/byte-writer.js';
 import type { StateChange } from '../log/event-log.js';
 import type { Correlator } from './correlator.js';
@@ -9,7 +10,18 @@ import {
   shapeOf,
   tagOf,
 } from './state-format.js';
-import { COUNTS, ENTRIES, ENTRY_WORDS, GONE, KEPT, MADE_SHIFT, NEWER } from './value-layout.js';
+import {
+  BLOCK_WORDS,
+  COUNTS,
+  ENTRIES,
+  ENTRY_WORDS,
+  GONE,
+  KEPT,
+  MADE_SHIFT,
+  NEWER,
+  OFFSET,
+  RECORD,
+} from './value-layout.js';
 
 /** Where a journal stands, so that a restored one can be appended to. */
 export interface JournalPosition {
@@ -23,6 +35,9 @@ const MAX_JOURNAL_RATIO = 5;
 const MIN_JOURNAL_BYTES = 2 ** 20;
 /** Each change is a record in the log, so even an empty one makes a restore longer. */
 const MIN_CHANGE_BYTES = 1024;
+
+/** More than a write's offset, time and two key lengths take. */
+const WRITE_HEAD_BYTES = 40;
 
 /** Saves monitors' state: at each commit, only the values that came, went or were kept. */
 export class StateJournal {
@@ -94,31 +109,39 @@ function writeSection(
     if (!whole) out.append(ids.view());
     out.varint(0);
   }
-  const { bytes, words } = store.heap;
+  const { bytes, words, doubles } = store.heap;
   let id = lastId ?? 0;
   let offset = -1;
   let timeMs = 0;
   const first = whole ? store.oldestBlock : store.firstUnsaved;
   for (let block = first, cold = first; block !== 0; block = words[block + NEWER]!) {
     if (block === cold) cold = store.warmer.warmKeysFrom(block);
-    const end = block + ENTRIES + (words[block + COUNTS]! >> MADE_SHIFT) * ENTRY_WORDS;
-    for (let value = block + ENTRIES; value < end; value += ENTRY_WORDS) {
+    const count = words[block + COUNTS]! >> MADE_SHIFT;
+    const record = words[block + RECORD]!;
+    const keyStart = store.keys.keyStart(record);
+    const keyLength = store.keys.keyLength(record);
+    // A value's tag and length take less room than its entry.
+    const view = out.reserve(words[block + BLOCK_WORDS]! * 4 + keyLength + WRITE_HEAD_BYTES);
+    let at = out.length;
+    for (let index = 0, value = block + ENTRIES; index < count; index++, value += ENTRY_WORDS) {
       const role = store.role(value);
       if (role === GONE) continue;
-      const startsWrite = store.offset(value) !== offset;
+      const startsWrite = doubles[(block + OFFSET) >> 1] !== offset;
       const flags = (startsWrite ? STARTS_WRITE : 0) | (role === KEPT ? IS_KEPT : 0);
-      out.varint(tagOf(store.column(value), flags));
+      at = putVarint(view, at, tagOf(store.column(value), flags));
       if (startsWrite) {
+        out.length = at;
         out.varint(store.offset(value) - offset);
         out.varint(store.timeMs(value) - timeMs);
         offset = store.offset(value);
         timeMs = store.timeMs(value);
-        const keyStart = store.keys.keyStart(store.record(value));
-        key.save(bytes, keyStart, keyStart + store.keys.keyLength(store.record(value)), out);
+        key.save(bytes, keyStart, keyStart + keyLength, out);
+        at = out.length;
       }
-      out.sized(bytes, store.cellStart(value), store.cellEnd(value));
+      at = putSized(view, at, bytes, store.cellStart(value), store.cellEnd(value));
       if (lastId !== undefined) store.setSavedId(value, ++id);
     }
+    out.length = at;
   }
   out.varint(0);
   return id;

@@ -1,4 +1,4 @@
-import { copyBytes } from '../bytes/byte-runs.js';
+import { putBytes } from '../bytes/byte-runs.js';
 import { ByteWriter } from '../bytes/byte-writer.js';
 import type { Row } from '../columns/row.js';
 import { CacheWarmer } from './cache-warmer.js';
@@ -168,10 +168,10 @@ export class ValueStore {
     }
     const cells = ENTRIES + count * ENTRY_WORDS;
     const block = this.#addBlock(record, count, cells + wordsFor(end - start));
-    const { words, doubles, bytes } = this.heap;
+    const { words, doubles, view } = this.heap;
     doubles[(block + OFFSET) >> 1] = offset;
     doubles[(block + TIME) >> 1] = timeMs;
-    copyBytes(write.cells.bytes, start, end, bytes, (block + cells) * 4);
+    putBytes(view, (block + cells) * 4, write.cells.bytes, start, end);
     const shift = (block + cells) * 4 - start;
     let cellBytes = 0;
     for (let index = 0, distance = ENTRIES; index < count; index++, distance += ENTRY_WORDS) {
@@ -191,23 +191,30 @@ export class ValueStore {
 
   /** Puts a value at the end of its column's queue. */
   enqueue(record: number, value: number): void {
-    if (this.startQueue(record, value)) return;
     const { words } = this.heap;
     const queue = record + QUEUES + this.column(value) * QUEUE_WORDS;
     const head = words[queue]!;
+    if (head === 0) {
+      words[queue] = value;
+      return;
+    }
     const last = words[queue + 1]!++ === 0 ? value : words[head + NEXT_IN_QUEUE]!;
     words[value + NEXT_IN_QUEUE] = words[last + NEXT_IN_QUEUE]!;
     words[last + NEXT_IN_QUEUE] = value;
     words[head + NEXT_IN_QUEUE] = value;
   }
 
-  /** The same if the queue is empty. Returns whether it was. */
-  startQueue(record: number, value: number): boolean {
+  /** The same for the first `count` of some values, until one's queue is not empty. Returns how many that were. */
+  startQueues(record: number, values: Int32Array, count: number): number {
     const { words } = this.heap;
-    const queue = record + QUEUES + this.column(value) * QUEUE_WORDS;
-    if (words[queue] !== 0) return false;
-    words[queue] = value;
-    return true;
+    let index = 0;
+    for (; index < count; index++) {
+      const value = values[index]!;
+      const queue = record + QUEUES + this.column(value) * QUEUE_WORDS;
+      if (words[queue] !== 0) break;
+      words[queue] = value;
+    }
+    return index;
   }
 
   /** The value must be riding, or at the head of its queue. Its record stays, even if empty. */

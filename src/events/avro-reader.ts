@@ -1,5 +1,6 @@
 import { ByteReader } from '../bytes/byte-reader.js';
 import { checkUtf8, viewOf } from '../bytes/byte-runs.js';
+import { DOUBLE_BYTES } from '../columns/cell.js';
 import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { TimeZone } from '../time/time-zone.js';
@@ -20,16 +21,36 @@ interface FieldPlan {
   readonly column: number;
   readonly isUnion: boolean;
   readonly branches: readonly Branch[];
-  /** The byte that says that a double follows, which is the most common value. */
-  readonly doubleByte: number;
 }
 
-const DOUBLE_BYTES = 8;
+const WORD_BYTES = 4;
+const NO_BYTE = 0x100;
+const NULLS_MASK = 7;
+const BYTE_SHIFT = 3;
+const BYTE_MASK = 0x1ff;
+const COLUMN_SHIFT = 12;
 
-/** -1 for a field that is no union, or has no such branch. */
-function doubleByteOf(isUnion: boolean, branches: readonly Branch[]): number {
-  const index = branches.findIndex(({ action }) => action === 'double');
-  return isUnion && index >= 0 && index < 64 ? index << 1 : -1;
+/**
+ * What the most common fields need, as one number each: the column, above the byte that says that a
+ * double follows, above how many fields from there on, up to four, are null when their byte is 0.
+ */
+function stepsOf(plans: readonly FieldPlan[]): Int32Array {
+  return Int32Array.from(plans, ({ column, isUnion, branches }, index) => {
+    const branch = branches.findIndex(({ action }) => action === 'double');
+    const doubleByte = isUnion && branch >= 0 && branch < 64 ? branch << 1 : NO_BYTE;
+    const startsNull = (plan?: FieldPlan): boolean =>
+      plan?.isUnion === true && plan.branches[0]?.action === 'skip';
+    let nulls = 0;
+    while (nulls < WORD_BYTES && startsNull(plans[index + nulls])) nulls++;
+    return (column << COLUMN_SHIFT) | (doubleByte << BYTE_SHIFT) | nulls;
+  });
+}
+
+/** A record's last few bytes, as a word that ends in ones. */
+function lastWord(bytes: Buffer, start: number, end: number): number {
+  let word = -1;
+  for (let at = end - 1; at >= start; at--) word = (bytes[at]! << 24) | (word >>> 8);
+  return word;
 }
 
 function actionFor(writer: WriterType, value: AvroValue, field: Field | undefined): Action {
@@ -49,8 +70,7 @@ export class AvroReader {
   readonly #fields: readonly Field[];
   readonly #zone: TimeZone;
   readonly #plans: readonly FieldPlan[];
-  /** By field, how many from there on are null when their byte is 0, as most of a write's fields are. */
-  readonly #nullRuns: Int32Array;
+  readonly #steps: Int32Array;
   readonly #reader = new ByteReader();
 
   constructor(
@@ -74,42 +94,43 @@ export class AvroReader {
         column,
         isUnion,
         branches: planned,
-        doubleByte: doubleByteOf(isUnion, planned),
       };
     });
-    this.#nullRuns = new Int32Array(writer.length + 1);
-    for (const [index, { isUnion, branches }] of [...this.#plans.entries()].reverse()) {
-      if (isUnion && branches[0]?.action === 'skip')
-        this.#nullRuns[index] = this.#nullRuns[index + 1]! + 1;
-    }
+    this.#steps = stepsOf(this.#plans);
   }
 
   /** The row gets a copy of the whole record, in which most of its cells lie as they are. */
   read(bytes: Buffer, start: number, end: number, row: Row): void {
     const reader = this.#reader.open(bytes, start, end);
     const plans = this.#plans;
-    const nullRuns = this.#nullRuns;
+    const steps = this.#steps;
+    const { starts, ends, cells } = row;
+    const shift = cells.length - start;
+    cells.copy(bytes, start, end);
     const view = viewOf(bytes);
-    const shift = row.cells.length - start;
-    row.cells.copy(bytes, start, end);
     let at = start;
     let index = 0;
     try {
-      for (; ; index++) {
-        for (let nulls = 4; nulls === 4; index += nulls, at += nulls) {
-          const word = at + 4 <= bytes.length ? view.getInt32(at) : -1;
-          nulls = Math.min(Math.clz32(word) >> 3, nullRuns[index]!, end - at);
+      while (index < plans.length) {
+        const step = steps[index]!;
+        const word = at + WORD_BYTES <= end ? view.getInt32(at) : lastWord(bytes, at, end);
+        const nulls = Math.min(Math.clz32(word) >> 3, step & NULLS_MASK);
+        if (nulls > 0) {
+          index += nulls;
+          at += nulls;
+          continue;
         }
-        if (index === plans.length) break;
-        const plan = plans[index]!;
-        if (at + DOUBLE_BYTES < end && view.getUint8(at) === plan.doubleByte) {
+        if (word >>> 24 === ((step >> BYTE_SHIFT) & BYTE_MASK) && at + DOUBLE_BYTES < end) {
           at += 1 + DOUBLE_BYTES;
-          row.place(plan.column, at - DOUBLE_BYTES + shift, at + shift);
+          starts[step >> COLUMN_SHIFT] = at - DOUBLE_BYTES + shift;
+          ends[step >> COLUMN_SHIFT] = at + shift;
+          index++;
           continue;
         }
         reader.at = at;
-        this.#readField(plan, row, shift);
+        this.#readField(plans[index]!, row, shift);
         at = reader.at;
+        index++;
       }
     } catch (error) {
       throw inColumn(this.#fields[plans[index]!.column], error);

@@ -1,6 +1,8 @@
+import { NO_BYTES } from '../bytes/byte-reader.js';
 import { ByteWriter } from '../bytes/byte-writer.js';
 import { cellText } from '../columns/cell.js';
 import type { Row } from '../columns/row.js';
+import type { Span } from '../log/outbox.js';
 import { partitionOf } from '../log/partitioner.js';
 import { writeJsonValue } from './row-encoder.js';
 import type { Field } from './row-shape.js';
@@ -10,7 +12,9 @@ export class KeyText {
   readonly #fields: readonly Field[];
   readonly #key: readonly number[];
   readonly #text = new ByteWriter();
-  /** The column whose cell is the whole text; -1 if there is none. */
+  /** A single string is its own text. */
+  readonly #cell = { bytes: NO_BYTES, start: 0, length: 0 };
+  /** That string's column; -1 for any other key. */
   readonly #plainColumn: number;
 
   constructor(fields: readonly Field[], key: readonly number[]) {
@@ -20,24 +24,28 @@ export class KeyText {
   }
 
   homeOf(row: Row, partitions: number): number {
-    if (partitions === 1) return 0;
-    const column = this.#plainColumn;
-    if (column < 0) return homeOf(this.of(row), partitions);
-    return partitionOf(row.cells.bytes, row.starts[column]!, row.ends[column]!, partitions);
+    return partitions === 1 ? 0 : homeOf(this.of(row), partitions);
   }
 
-  /** Null for a table without a key. Valid until the next call. */
-  of(row: Row): ByteWriter | null {
+  /** Null for a table without a key. Valid until the next call, and while the row is. */
+  of(row: Row): Span | null {
+    const column = this.#plainColumn;
+    if (column < 0) return this.#key.length === 0 ? null : this.#spell(row);
+    const cell = this.#cell;
+    cell.bytes = row.cells.bytes;
+    cell.start = row.starts[column]!;
+    cell.length = row.ends[column]! - cell.start;
+    return cell;
+  }
+
+  #spell(row: Row): Span {
     const key = this.#key;
     const text = this.#text;
-    if (key.length === 0) return null;
     text.length = 0;
     if (key.length === 1) {
       const column = key[0]!;
       const { type } = this.#fields[column]!;
-      const start = row.starts[column]!;
-      if (type.kind === 'string') text.copy(row.cells.bytes, start, row.ends[column]!);
-      else text.ascii(cellText(type, row.cells.bytes, start, row.ends[column]!));
+      text.ascii(cellText(type, row.cells.bytes, row.starts[column]!, row.ends[column]!));
       return text;
     }
     for (const column of key) {
@@ -50,7 +58,8 @@ export class KeyText {
 }
 
 /** The partition that holds all of a key's writes. */
-export const homeOf = (
-  key: { bytes: Buffer; length: number } | null,
-  partitions: number,
-): number => (key && partitions > 1 ? partitionOf(key.bytes, 0, key.length, partitions) : 0);
+export function homeOf(key: Span | null, partitions: number): number {
+  if (!key || partitions === 1) return 0;
+  const { bytes, start = 0, length } = key;
+  return partitionOf(bytes, start, start + length, partitions);
+}

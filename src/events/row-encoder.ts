@@ -1,7 +1,7 @@
 import { ByteReader } from '../bytes/byte-reader.js';
 import { viewOf } from '../bytes/byte-runs.js';
 import type { ByteWriter } from '../bytes/byte-writer.js';
-import { cellText, isQuotedInJson, isSized } from '../columns/cell.js';
+import { cellText, DOUBLE_BYTES, isQuotedInJson, isSized } from '../columns/cell.js';
 import type { Row } from '../columns/row.js';
 import { MAX_INSTANT_BYTES, writeInstant } from '../time/iso-time.js';
 import { AVRO_FRAME_BYTES } from './row-decoder.js';
@@ -118,12 +118,12 @@ function formOf({ type, list }: Field): number {
 
 /** Writes the schema that `avroSchemaOf` gives for the fields, in the Confluent framing. */
 export class AvroEncoder implements RowEncoder {
-  readonly #frame = Buffer.alloc(AVRO_FRAME_BYTES);
+  readonly #schemaId: number;
   /** By column, a sum of the flags above. */
   readonly #layouts: Uint8Array;
 
   constructor(fields: readonly Field[], schemaId: number) {
-    this.#frame.writeInt32BE(schemaId, 1);
+    this.#schemaId = schemaId;
     this.#layouts = Uint8Array.from(
       fields,
       (field) => (field.required ? 0 : OPTIONAL) | formOf(field),
@@ -131,24 +131,35 @@ export class AvroEncoder implements RowEncoder {
   }
 
   encode({ cells, starts, ends }: Row, out: ByteWriter): void {
-    out.append(this.#frame);
     const { bytes } = cells;
-    const view = viewOf(bytes);
+    const source = viewOf(bytes);
     const layouts = this.#layouts;
-    for (let column = 0, width = layouts.length; column < width; column++) {
+    // Each column's branch and double have room from here on, and any other value makes its own.
+    const room = AVRO_FRAME_BYTES + layouts.length * (1 + DOUBLE_BYTES);
+    let view = out.reserve(room);
+    let at = out.length;
+    view.setUint8(at, 0);
+    view.setInt32(at + 1, this.#schemaId);
+    at += AVRO_FRAME_BYTES;
+    for (let column = 0; column < layouts.length; column++) {
       const layout = layouts[column]!;
       const start = starts[column]!;
-      if (layout === (OPTIONAL | DOUBLE) && start >= 0) {
-        out.taggedDouble(VALUE_BRANCH, view, start);
+      if (layout & OPTIONAL) view.setUint8(at++, start < 0 ? NULL_BRANCH : VALUE_BRANCH);
+      if (start < 0) continue;
+      if (layout & DOUBLE) {
+        view.setBigInt64(at, source.getBigInt64(start, true), true);
+        at += DOUBLE_BYTES;
         continue;
       }
-      if (layout & OPTIONAL) out.byte(start < 0 ? NULL_BRANCH : VALUE_BRANCH);
-      if (start < 0) continue;
       const end = ends[column]!;
-      if (layout & SIZED) out.varint(end - start);
+      out.length = at;
       if (layout & LIST) writeAvroList(JSON.parse(bytes.toString('utf8', start, end)), out);
+      else if (layout & SIZED) out.sized(bytes, start, end);
       else out.copy(bytes, start, end);
+      view = out.reserve(room);
+      at = out.length;
     }
+    out.length = at;
   }
 }
 

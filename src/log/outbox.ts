@@ -1,13 +1,18 @@
-import { ByteWriter, varintSize } from '../bytes/byte-writer.js';
+import { putSized, putVarint, type View } from '../bytes/byte-runs.js';
+import { ByteWriter, MAX_VARINT_BYTES, varintSize } from '../bytes/byte-writer.js';
 import type { Parcel, Topic } from './event-log.js';
 
-/** The first `length` bytes of a buffer. A ByteWriter is one. */
+/** Bytes of a buffer, by default its first. A ByteWriter is one. */
 export interface Span {
   readonly bytes: Buffer;
+  readonly start?: number;
   readonly length: number;
 }
 
 export const spanOf = (bytes: Buffer): Span => ({ bytes, length: bytes.length });
+
+export const bytesOf = ({ bytes, start = 0, length }: Span): Buffer =>
+  bytes.subarray(start, start + length);
 
 export interface Header {
   readonly name: Buffer;
@@ -17,6 +22,12 @@ export interface Header {
 const PARCEL_BYTES = 1_000_000;
 
 const sizedLength = (length: number): number => varintSize(length) + length;
+
+function putSpan(view: View, at: number, span: Span | null): number {
+  if (!span) return putVarint(view, at, -1);
+  const { bytes, start = 0, length } = span;
+  return putSized(view, at, bytes, start, start + length);
+}
 
 /** The records bound for one partition. */
 export class Lane {
@@ -48,17 +59,16 @@ export class Lane {
     const out = this.#records;
     if (out.length + size > this.#parcelBytes) this.seal();
 
-    out.varint(3 + varintSize(this.#count) + size);
-    out.byte(0); // attributes
-    out.byte(0); // time, relative to the parcel's
-    out.varint(this.#count++);
-    this.#addSized(key);
-    this.#addSized(value);
-    out.varint(header ? 1 : 0);
-    if (header) {
-      out.sized(header.name, 0, header.name.length);
-      this.#addSized(header.value);
-    }
+    const length = 3 + varintSize(this.#count) + size;
+    const view = out.reserve(MAX_VARINT_BYTES + length);
+    let at = putVarint(view, out.length, length);
+    view.setUint16(at, 0); // attributes, and the time relative to the parcel's
+    at = putVarint(view, at + 2, this.#count++);
+    at = putSpan(view, putSpan(view, at, key), value);
+    at = putVarint(view, at, header ? 1 : 0);
+    out.length = header
+      ? putSpan(view, putSized(view, at, header.name, 0, header.name.length), header.value)
+      : at;
     return true;
   }
 
@@ -72,11 +82,6 @@ export class Lane {
     });
     this.#records.length = 0;
     this.#count = 0;
-  }
-
-  #addSized(span: Span | null): void {
-    if (span) this.#records.sized(span.bytes, 0, span.length);
-    else this.#records.varint(-1);
   }
 }
 

@@ -9,6 +9,7 @@ import { KeyText } from '../events/key-text.js';
 import { JsonEncoder } from '../events/row-encoder.js';
 import type { Field } from '../events/row-shape.js';
 import type { Topics } from '../events/topics.js';
+import { bytesOf } from '../log/outbox.js';
 import type { Table } from '../topology/monitor-schema.js';
 import { jobNameOf } from './monitor-rules.js';
 import { SeenWrites } from './seen-writes.js';
@@ -120,7 +121,7 @@ export function growingQueueWarning(
   records.gather(record, Number.POSITIVE_INFINITY);
   const key = new KeyText(rules.columns, records.roles.key).of(records.row);
   return (
-    `The queue of ${rules.columns[column]!.name}${key ? ` for key ${quoted(key.view().toString())}` : ''} keeps growing: ` +
+    `The queue of ${rules.columns[column]!.name}${key ? ` for key ${quoted(bytesOf(key).toString())}` : ''} keeps growing: ` +
     `${queued} values wait for ${correlator.missing(record).join(', ')}. If the rates differ, set onRepeat: replace.`
   );
 }

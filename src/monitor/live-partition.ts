@@ -10,7 +10,7 @@ import type { RowEncoder } from '../events/row-encoder.js';
 import { keyColumnsOf } from '../events/table-shapes.js';
 import { markHeader, type WriteMark } from '../events/write-marks.js';
 import type { Saved, StateChange, Topic } from '../log/event-log.js';
-import { type Lane, Outbox, type Span } from '../log/outbox.js';
+import { bytesOf, type Lane, Outbox, type Span } from '../log/outbox.js';
 import { type Batch, RecordCursor } from '../log/record-cursor.js';
 import type { Processor } from '../log/run-task.js';
 import type { Clock } from '../time/clock.js';
@@ -129,11 +129,9 @@ export class LivePartition implements Processor, PartitionSink {
   }
 
   forward(record: RecordCursor, key: Span | null, home: number): void {
-    const { offset, timeMs } = record;
+    const { offset, timeMs, bytes, valueStart, valueEnd } = record;
     this.#forwardedSincePause++;
-    const value = this.#value;
-    value.length = 0;
-    value.copy(record.bytes, record.valueStart, record.valueEnd);
+    const value = { bytes, start: valueStart, length: valueEnd - valueStart };
     const header = markHeader({
       kind: 'forwarded',
       timeMs,
@@ -175,7 +173,12 @@ export class LivePartition implements Processor, PartitionSink {
       if ((ownLane ?? this.outbox.lane(topic, homeOf(key, topic.partitions))).add(key, value))
         return;
       const reason = `the row has ${counted(value.length, 'byte')}, more than ${topic.name} takes`;
-      deadLetters.add(this.outbox, { _id: id(), reason, key: key?.view(), value: value.view() });
+      deadLetters.add(this.outbox, {
+        _id: id(),
+        reason,
+        key: key ? bytesOf(key) : undefined,
+        value: value.view(),
+      });
       this.#warnOfDeadLetters();
     };
   }

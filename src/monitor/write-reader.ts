@@ -24,6 +24,8 @@ export class WriteReader {
   readonly #row: Row;
   readonly #aheadRows: readonly Row[];
   readonly #aheadOffsets = new Float64Array(LOOK_AHEAD);
+  /** Kept between batches. If a collection found no cursor alive, V8 would drop all code compiled for one. */
+  #records: RecordCursor | undefined;
   #ahead: RecordCursor | undefined;
   #aheadCount = 0;
   #aheadTaken = 0;
@@ -42,7 +44,8 @@ export class WriteReader {
     const isLarge = this.#correlators.some(
       ({ records }) => records.store.heap.usedBytes > CACHED_BYTES,
     );
-    this.#ahead = isLarge ? records.fromStart() : undefined;
+    this.#records = records;
+    this.#ahead = isLarge ? this.#records.fromStart() : undefined;
     this.#aheadCount = this.#aheadTaken = 0;
   }
 

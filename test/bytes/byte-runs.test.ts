@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { copyBytes, equalBytes, hashBytes } from '../../src/bytes/byte-runs.js';
+import { equalBytes, hashBytes, putBytes, viewOf } from '../../src/bytes/byte-runs.js';
 
 const RUNS = { seed: 4, numRuns: 3000 };
 /** Eight of these often make a NaN, an infinity or a zero of either sign. */
@@ -18,7 +18,7 @@ test('a copy has the same bits, and touches nothing else', async () => {
   await fc.assert(
     fc.property(run, fc.nat(9), fc.nat(9), (bytes, from, to) => {
       const target = padded(Buffer.alloc(bytes.length, 5), to);
-      copyBytes(padded(bytes, from), from, from + bytes.length, target, to);
+      putBytes(viewOf(target), to, padded(bytes, from), from, from + bytes.length);
       return target.equals(padded(bytes, to));
     }),
     RUNS,

@@ -125,7 +125,8 @@ test('damaged batch headers and markers are read or refused', PATIENT, () => {
 test.each<[string, (broker: Broker) => Promise<unknown>]>([
   [
     'Fetch',
-    (broker) => fetchPartition(broker, { topic: 't', partition: 0, offset: 0, maxWaitMs: 0 }),
+    (broker) =>
+      fetchPartition(broker, { topic: 't', partition: 0, offset: 0, maxWaitMs: 0, maxBytes: 1000 }),
   ],
   ['Produce', (broker) => produce(broker, null, [{ ...PARCEL, ...STAMP }])],
   ['Metadata', (broker) => fetchMetadata(broker, ['t', 'missing'])],

@@ -7,13 +7,12 @@ import { protocolCall, WireWriter } from './wire.js';
 /** Version 10 is the first that may carry zstd. */
 const FETCH = { apiKey: 1, apiVersion: 11, apiName: 'Fetch' };
 
-const FETCH_BYTES = 2 ** 20;
-
 export interface FetchTarget {
   readonly topic: string;
   readonly partition: number;
   readonly offset: number;
   readonly maxWaitMs: number;
+  readonly maxBytes: number;
 }
 
 export interface Fetched {
@@ -24,13 +23,13 @@ export interface Fetched {
 
 export async function fetchPartition(
   broker: Broker,
-  { topic, partition, offset, maxWaitMs }: FetchTarget,
+  { topic, partition, offset, maxWaitMs, maxBytes }: FetchTarget,
 ): Promise<Fetched> {
   const body = new WireWriter();
-  body.int(4, -1).int(4, maxWaitMs).int(4, 1).int(4, FETCH_BYTES).int(1, READ_COMMITTED);
+  body.int(4, -1).int(4, maxWaitMs).int(4, 1).int(4, maxBytes).int(1, READ_COMMITTED);
   body.int(4, 0).int(4, -1); // no fetch session
   body.int(4, 1).string(topic).int(4, 1);
-  body.int(4, partition).int(4, -1).long(offset).long(-1).int(4, FETCH_BYTES);
+  body.int(4, partition).int(4, -1).long(offset).long(-1).int(4, maxBytes);
   body.int(4, 0).string(''); // no forgotten topics, no rack
 
   const call = protocolCall<Fetched>(FETCH, [body.out.view()], (response) => {

@@ -4,6 +4,7 @@ import { within } from '../../time/waiting.js';
 import type { Reader } from '../event-log.js';
 import { type Batch, emptyBatch, lostBatch } from '../record-cursor.js';
 import { fetchPartition } from './fetch-request.js';
+import { FetchSize } from './fetch-size.js';
 import { errorType } from './kafka-errors.js';
 import type { Link } from './link.js';
 import { EARLIEST, listOffsets } from './offsets.js';
@@ -19,6 +20,7 @@ export class PartitionReader implements Reader {
   readonly #session: Session;
   readonly #topic: string;
   readonly #partition: number;
+  readonly #size = new FetchSize();
   #offset: number;
   #caughtUp = false;
   /** One fetch runs ahead, while the caller works on the batch before it. */
@@ -45,6 +47,7 @@ export class PartitionReader implements Reader {
   }
 
   close(): void {
+    this.#size.close();
     this.#session.close();
   }
 
@@ -68,14 +71,22 @@ export class PartitionReader implements Reader {
 
   /** Undefined when the offset is not in the partition. */
   async #fetchOnce(link: Link, offset: number, maxWaitMs: number): Promise<Batch | undefined> {
-    const target = { topic: this.#topic, partition: this.#partition, offset, maxWaitMs };
+    const target = {
+      topic: this.#topic,
+      partition: this.#partition,
+      offset,
+      maxWaitMs,
+      maxBytes: this.#size.bytes,
+    };
     try {
       const { bytes, aborted, stableOffset } = await fetchPartition(
         await link.leader(target.topic, target.partition),
         target,
       );
       const { segments, nextOffset } = await readBatches(bytes, offset, aborted);
-      return { segments, offset, nextOffset, caughtUp: nextOffset >= stableOffset };
+      const batch = { segments, offset, nextOffset, caughtUp: nextOffset >= stableOffset };
+      this.#size.follow(batch, bytes.length);
+      return batch;
     } catch (error) {
       if (errorType(error) === 'OFFSET_OUT_OF_RANGE') return undefined;
       throw error;

@@ -6,6 +6,7 @@ import { KeyRounding } from '../../events/key-rounding.js';
 import { homeOf, KeyText } from '../../events/key-text.js';
 import { inColumn } from '../../events/row-shape.js';
 import { keyColumnsOf } from '../../events/table-shapes.js';
+import { bytesOf } from '../../log/outbox.js';
 import type { TimeZone } from '../../time/time-zone.js';
 import type { Table } from '../../topology/monitor-schema.js';
 
@@ -104,8 +105,7 @@ export class GivenKey {
   }
 
   #textOf(row: Row): string {
-    return (
-      new KeyText(this.#table.columns, keyColumnsOf(this.#table)).of(row)?.view().toString() ?? ''
-    );
+    const key = new KeyText(this.#table.columns, keyColumnsOf(this.#table)).of(row);
+    return key ? bytesOf(key).toString() : '';
   }
 }

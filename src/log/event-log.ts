@@ -142,7 +142,8 @@ export interface EventLog {
   /** Appends all parcels durably, or none. The size says how long that may take. */
   publish(parcels: Iterable<Parcel>, sizeBytes?: number): Promise<void>;
   openAppender(): Appender;
-  openReader(topic: string, partition: number, offset: number): Reader;
+  /** A log on which each read is costly may let records gather for a time, once the reader has caught up. */
+  openReader(topic: string, partition: number, offset: number, gatherMs?: number): Reader;
   /**
    * Shares a job's partitions among the processes that join, until the signal aborts.
    * Emits after each sharing, with the partitions that this process gained, if any.

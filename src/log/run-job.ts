@@ -2,7 +2,7 @@ import type { Observable } from 'rxjs';
 import { LakeweirError } from '../diagnostics/errors.js';
 import type { Bounds, Job, Saved, Topic } from './event-log.js';
 import { JobRunner, type JobSettings } from './job-runner.js';
-import type { Processor } from './run-task.js';
+import { caughtUpCommitMs, type Processor } from './run-task.js';
 
 export type { JobSettings };
 
@@ -75,7 +75,13 @@ export class JobPipeline implements Pipeline {
       const offset = saved.offset ?? start;
       checkNotPastEnd(name, input, partition, offset, end);
       const processor = await startProcessor(partition, saved, ended);
-      return { processor, offset, reader: settings.log.openReader(input.name, partition, offset) };
+      // What came sooner would only wait for its commit.
+      const gatherMs = caughtUpCommitMs(settings.commitIntervalMs);
+      return {
+        processor,
+        offset,
+        reader: settings.log.openReader(input.name, partition, offset, gatherMs),
+      };
     });
   }
 

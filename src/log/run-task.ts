@@ -38,12 +38,14 @@ const IDLE_POLL_MS = 200;
 /** Waking is most of what an idle worker costs, so a task that has been quiet this often rests. */
 const QUIET_POLLS_BEFORE_REST = 10;
 const MAX_REST_MS = 5000;
-/** With no backlog a commit comes sooner than the interval, but not so often that brokers suffer. */
-const CAUGHT_UP_COMMIT_MS = 20;
 const MAX_STEP_BYTES = 16 * 2 ** 20;
 /** Showing progress is two of a Kafka transaction's five requests, so commits that follow closely share it. */
 const BACKLOG_PROGRESS_MS = 500;
 const CAUGHT_UP_PROGRESS_MS = 100;
+
+/** With no backlog a commit comes sooner than the interval, but not so often that brokers suffer. */
+export const caughtUpCommitMs = (commitIntervalMs: number): number =>
+  Math.min(commitIntervalMs, 20);
 
 /** Lets one commit run while the next step is built, and no more than one. */
 class OverlappedCommits {
@@ -59,7 +61,8 @@ class OverlappedCommits {
   #caughtUp = true;
   /** After a poll that waited in vain, the time for a commit has come whatever the clock says. */
   #quietPolls = 0;
-  #batchesInStep = 0;
+  #stepHasBatches = false;
+  #isPutOff = false;
 
   constructor(run: TaskRun) {
     this.#run = run;
@@ -73,7 +76,9 @@ class OverlappedCommits {
     const waitingBytes = processor.outbox.sizeBytes;
     if (waitingBytes === 0 && this.#offset === this.#committedOffset) return this.#idleMs;
     if (waitingBytes >= MAX_STEP_BYTES || this.#quietPolls > 0) return 0;
-    const intervalMs = Math.min(commitIntervalMs, this.#caughtUp ? CAUGHT_UP_COMMIT_MS : Infinity);
+    // Progress that was put off waits for more records to go with.
+    if (waitingBytes === 0 && this.#isPutOff && !this.#stepHasBatches) return CAUGHT_UP_PROGRESS_MS;
+    const intervalMs = this.#caughtUp ? caughtUpCommitMs(commitIntervalMs) : commitIntervalMs;
     const remainingMs = intervalMs - Math.abs(clock.now() - this.#lastStartMs);
     return Math.max(0, Math.min(remainingMs, IDLE_POLL_MS));
   }
@@ -86,7 +91,7 @@ class OverlappedCommits {
 
   /** Only while records keep coming, since it would otherwise take a commit of its own. */
   get #canPutOffProgress(): boolean {
-    if (this.#run.processor.isFollowed || (this.#caughtUp && this.#batchesInStep < 2)) return false;
+    if (this.#run.processor.isFollowed || (this.#caughtUp && !this.#stepHasBatches)) return false;
     const gapMs = this.#caughtUp ? CAUGHT_UP_PROGRESS_MS : BACKLOG_PROGRESS_MS;
     return Math.abs(this.#lastStartMs - this.#lastShownMs) < gapMs;
   }
@@ -94,7 +99,7 @@ class OverlappedCommits {
   applied(batch: Batch): void {
     const isQuiet = batch.caughtUp && batch.nextOffset === this.#offset;
     this.#quietPolls = isQuiet ? this.#quietPolls + 1 : 0;
-    if (!isQuiet) this.#batchesInStep++;
+    this.#stepHasBatches ||= !isQuiet;
     this.#offset = batch.nextOffset;
     this.#caughtUp = batch.caughtUp;
   }
@@ -107,7 +112,8 @@ class OverlappedCommits {
     if (parcels.length === 0 && this.#offset === this.#committedOffset) return;
     this.#lastStartMs = clock.now();
     const isInterim = !isLast && this.#canPutOffProgress;
-    this.#batchesInStep = 0;
+    this.#stepHasBatches = false;
+    this.#isPutOff = isInterim;
     if (isInterim) {
       this.#quietPolls = 0;
     } else {

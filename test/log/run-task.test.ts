@@ -43,7 +43,15 @@ test('in a dense stream a step in five shows progress, and so does the last', as
   expect(steps.at(-1)).toMatchObject({ offset: RECORDS, isInterim: false });
 });
 
+test.each([21, 30, 70, 99])(
+  'records %i ms apart take no step for progress alone, until the last',
+  async (gapMs) => {
+    const steps = (await stepsFor(gapMs)).filter(({ offset }) => offset > 0 && offset < RECORDS);
+    expect(steps).toHaveLength(RECORDS - 1);
+  },
+);
+
 test('in a thin stream each record takes one step, which shows it', async () => {
-  const steps = (await stepsFor(30)).filter(({ offset }) => offset > 0);
+  const steps = (await stepsFor(130)).filter(({ offset }) => offset > 0);
   expect(steps.map(({ isInterim }) => isInterim)).toEqual(Array(RECORDS).fill(false));
 });

@@ -94,8 +94,8 @@ export class KafkaLog implements EventLog {
     return new KafkaAppender(this.#options);
   }
 
-  openReader(topic: string, partition: number, offset: number): Reader {
-    return new PartitionReader(this.#options, topic, partition, offset);
+  openReader(topic: string, partition: number, offset: number, gatherMs = 0): Reader {
+    return new PartitionReader(this.#options, topic, partition, offset, gatherMs);
   }
 
   join(job: Job, leave: AbortSignal): Observable<Lease[]> {

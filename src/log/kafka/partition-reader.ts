@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 import { LakeweirError } from '../../diagnostics/errors.js';
 import { within } from '../../time/waiting.js';
 import type { Reader } from '../event-log.js';
@@ -20,17 +20,25 @@ export class PartitionReader implements Reader {
   readonly #session: Session;
   readonly #topic: string;
   readonly #partition: number;
+  readonly #gatherMs: number;
   readonly #size = new FetchSize();
   #offset: number;
   #caughtUp = false;
   /** One fetch runs ahead, while the caller works on the batch before it. */
   #ahead: Promise<Batch>;
 
-  constructor(options: SessionOptions, topic: string, partition: number, offset: number) {
+  constructor(
+    options: SessionOptions,
+    topic: string,
+    partition: number,
+    offset: number,
+    gatherMs: number,
+  ) {
     this.#options = options;
     this.#session = new Session(options);
     this.#topic = topic;
     this.#partition = partition;
+    this.#gatherMs = gatherMs;
     this.#offset = offset;
     this.#ahead = this.#fetchAhead(offset, 0);
   }
@@ -40,7 +48,8 @@ export class PartitionReader implements Reader {
     if (!batch) return emptyBatch(this.#offset, this.#caughtUp);
     this.#offset = batch.nextOffset;
     this.#caughtUp = batch.caughtUp;
-    this.#ahead = this.#fetchAhead(batch.nextOffset, LONG_POLL_MS);
+    const afterMs = batch.caughtUp && batch.segments.length > 0 ? this.#gatherMs : 0;
+    this.#ahead = this.#fetchAhead(batch.nextOffset, LONG_POLL_MS, afterMs);
     // The request is written a few promises from now, and should leave before the caller gets busy.
     await nextTurn();
     return batch;
@@ -51,8 +60,9 @@ export class PartitionReader implements Reader {
     this.#session.close();
   }
 
-  #fetchAhead(offset: number, maxWaitMs: number): Promise<Batch> {
-    const fetched = this.#fetch(offset, maxWaitMs);
+  #fetchAhead(offset: number, maxWaitMs: number, afterMs = 0): Promise<Batch> {
+    const fetch = (): Promise<Batch> => this.#fetch(offset, maxWaitMs);
+    const fetched = afterMs > 0 ? delay(afterMs).then(fetch) : fetch();
     // The next poll reports a failure, and after `close` nobody needs to.
     fetched.catch(() => {});
     return fetched;

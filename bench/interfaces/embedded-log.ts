@@ -4,6 +4,7 @@ import { readingLines, readingsTopology } from '../harness/readings.js';
 import { medianOfRounds, totalUsage } from '../harness/sides.js';
 import { type Case, inBothSizes } from './case.js';
 
+const ROUNDS = 3;
 const SENSORS = ['a', 'b', 'c', 'd'];
 
 const countTuples = (project: Project): Promise<number> =>
@@ -24,7 +25,7 @@ export const embeddedLogCases: Record<string, Case> = inBothSizes(
   async ({ count }, { sides, scratch, servers }) => {
     const keys = Math.ceil(count / SENSORS.length);
     const details: Record<string, string> = {};
-    const usage = await medianOfRounds(sides, 1, async (side) => {
+    const usage = await medianOfRounds(sides, ROUNDS, async (side) => {
       const kafka = side === 'peer' ? await servers() : undefined;
       const project = await Project.create(scratch, { ...readingsTopology(SENSORS), kafka });
       const writes = await project.file('writes.jsonl', readingLines(keys, SENSORS));

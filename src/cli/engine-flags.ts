@@ -1,3 +1,5 @@
+import { flushCompileCache } from 'node:module';
+
 const FLAGS = [
   // V8 counts passing buffers against a small heap's limit, and would collect every few megabytes of input.
   '--heap-growing-percent=400',
@@ -5,8 +7,10 @@ const FLAGS = [
   '--max-inlined-bytecode-size-cumulative=4000',
 ];
 
-/** For the commands that put many writes through monitors. The library leaves its host's engine alone. */
+/** For the commands that handle many records. The library leaves its host's engine alone. */
 export async function tuneEngine(): Promise<void> {
   const { setFlagsFromString } = await import('node:v8');
+  // Code that was compiled before must be saved under the flags that it will be loaded with.
+  flushCompileCache();
   for (const flag of FLAGS) setFlagsFromString(flag);
 }

@@ -1,4 +1,5 @@
 import { counted } from '../diagnostics/wording.js';
+import { tuneEngine } from './engine-flags.js';
 import { type AddCommand, withWorkspace } from './invocation.js';
 
 export const addWriteCommand: AddCommand = (program) => {
@@ -9,6 +10,7 @@ export const addWriteCommand: AddCommand = (program) => {
     .argument('[file]', 'standard input by default')
     .action((table: string, file: string | undefined) =>
       withWorkspace(program, async (workspace, output) => {
+        await tuneEngine();
         const { writeFile } = await import('../app/write-file.js');
         const writes = await writeFile(
           workspace,

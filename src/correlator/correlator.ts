@@ -67,8 +67,9 @@ export class Correlator {
 
   /** When `expire` will next have work; Infinity if never. */
   get nextExpiryMs(): number {
-    const { oldest } = this.#store;
-    return oldest === 0 ? EVER : this.#store.timeMs(oldest) + this.rules.lifetimeMs;
+    const { lifetimeMs } = this.rules;
+    const oldest = lifetimeMs === EVER ? 0 : this.#store.oldest;
+    return oldest === 0 ? EVER : this.#store.timeMs(oldest) + lifetimeMs;
   }
 
   /**

@@ -1,5 +1,5 @@
 import { ByteReader } from '../bytes/byte-reader.js';
-import { viewOf } from '../bytes/byte-runs.js';
+import { putBytes, viewOf } from '../bytes/byte-runs.js';
 import type { ByteWriter } from '../bytes/byte-writer.js';
 import { cellText, DOUBLE_BYTES, isQuotedInJson, isSized } from '../columns/cell.js';
 import type { Row } from '../columns/row.js';
@@ -17,8 +17,11 @@ const BACKSLASH = 0x5c;
 const MINUS = 0x2d;
 const POINT = 0x2e;
 const ZERO = 0x30;
+const OPEN_OBJECT = 0x7b;
+const CLOSE_OBJECT = 0x7d;
 const cellReader = new ByteReader();
 
+const SHORT_DECIMALS = 4;
 const SHORT_SCALE = 10_000;
 
 /**
@@ -29,12 +32,20 @@ function writeShortDouble(value: number, out: ByteWriter): boolean {
   const size = Math.abs(value);
   const scaled = (size * SHORT_SCALE + 0.5) | 0;
   if (scaled <= 0 || scaled / SHORT_SCALE !== size) return false;
+  const whole = (scaled / SHORT_SCALE) | 0;
   if (value < 0) out.byte(MINUS);
-  out.digits((scaled / SHORT_SCALE) | 0);
-  let rest = scaled % SHORT_SCALE;
-  if (rest > 0) out.byte(POINT);
-  for (; rest > 0; rest = (rest * 10) % SHORT_SCALE)
-    out.byte(ZERO + (((rest * 10) / SHORT_SCALE) | 0));
+  out.digits(whole);
+  let rest = scaled - whole * SHORT_SCALE;
+  if (rest === 0) return true;
+  const view = out.reserve(1 + SHORT_DECIMALS);
+  let at = out.length;
+  view.setUint8(at++, POINT);
+  while (rest > 0) {
+    const digit = (rest / (SHORT_SCALE / 10)) | 0;
+    view.setUint8(at++, ZERO + digit);
+    rest = rest * 10 - digit * SHORT_SCALE;
+  }
+  out.length = at;
   return true;
 }
 
@@ -52,9 +63,11 @@ export function writeJsonValue(field: Field, row: Row, column: number, out: Byte
       out.utf8(JSON.stringify(bytes.toString('utf8', start, end)));
       return;
     }
-    out.byte(QUOTE);
-    out.copy(bytes, start, end);
-    out.byte(QUOTE);
+    const view = out.reserve(end - start + 2);
+    view.setUint8(out.length, QUOTE);
+    at = putBytes(view, out.length + 1, bytes, start, end);
+    view.setUint8(at, QUOTE);
+    out.length = at + 1;
   } else if (field.type.kind === 'timestamp') {
     // A common part of a key, whose text every write needs.
     out.byte(QUOTE);
@@ -77,29 +90,44 @@ export function writeJsonValue(field: Field, row: Row, column: number, out: Byte
   }
 }
 
+/** A label is copied with what follows it, up to a size that takes one move. */
+const LEAST_COPY_BYTES = 8;
+
 export class JsonEncoder implements RowEncoder {
   readonly #fields: readonly Field[];
-  readonly #labels: readonly Buffer[];
+  /** A comma, a name and a colon for each column, and where each starts. */
+  readonly #labels: Buffer;
+  readonly #labelStarts: Int32Array;
   readonly #omitNulls: boolean;
 
   constructor(fields: readonly Field[], { omitNulls = false } = {}) {
+    const labels = fields.map(({ name }) => Buffer.from(`,${JSON.stringify(name)}:`));
     this.#fields = fields;
-    this.#labels = fields.map(({ name }) => Buffer.from(`,${JSON.stringify(name)}:`));
+    this.#labels = Buffer.concat([...labels, Buffer.alloc(LEAST_COPY_BYTES)]);
+    this.#labelStarts = new Int32Array(fields.length + 1);
+    for (const [column, { length }] of labels.entries())
+      this.#labelStarts[column + 1] = this.#labelStarts[column]! + length;
     this.#omitNulls = omitNulls;
   }
 
   encode(row: Row, out: ByteWriter): void {
-    out.ascii('{');
-    let commaLength = 1;
-    for (let column = 0; column < this.#fields.length; column++) {
-      if (this.#omitNulls && !row.has(column)) continue;
-      const label = this.#labels[column]!;
-      out.copy(label, commaLength, label.length);
-      commaLength = 0;
-      if (row.has(column)) writeJsonValue(this.#fields[column]!, row, column, out);
+    const opening = out.length;
+    const fields = this.#fields;
+    for (let column = 0; column < fields.length; column++) {
+      const hasValue = row.has(column);
+      if (!hasValue && this.#omitNulls) continue;
+      const start = this.#labelStarts[column]!;
+      const length = this.#labelStarts[column + 1]! - start;
+      const end = out.length + length;
+      out.copy(this.#labels, start, start + Math.max(length, LEAST_COPY_BYTES));
+      out.length = end;
+      if (hasValue) writeJsonValue(fields[column]!, row, column, out);
       else out.ascii('null');
     }
-    out.ascii('}');
+    // The brace takes the place of the first comma.
+    if (out.length === opening) out.byte(OPEN_OBJECT);
+    else out.bytes[opening] = OPEN_OBJECT;
+    out.byte(CLOSE_OBJECT);
   }
 }
 

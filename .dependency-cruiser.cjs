@@ -1,7 +1,7 @@
 /** A module may import itself and the modules of earlier layers. */
 const layers = [
   ['diagnostics'],
-  ['bytes', 'time'],
+  ['bytes', 'time', 'sqlite'],
   ['columns', 'log', 'duckdb'],
   ['topology', 'correlator', 'events', 'formats', 'lake'],
   ['relay', 'client'],

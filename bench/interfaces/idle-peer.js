@@ -1,13 +1,13 @@
 // Usage: PORT SQLITE_FILE, or PORT TOPIC BROKER... The least that waits for records, with a port open.
 import { createServer } from 'node:http';
-import Database from 'better-sqlite3';
+import { DatabaseSync } from 'node:sqlite';
 import kafkajs from 'kafkajs';
 
 const POLL_MS = 25;
 const [port, source, ...brokers] = process.argv.slice(2);
 
 if (brokers.length === 0) {
-  const version = new Database(source).prepare('PRAGMA data_version');
+  const version = new DatabaseSync(source).prepare('PRAGMA data_version');
   setInterval(() => version.get(), POLL_MS);
 } else {
   const kafka = new kafkajs.Kafka({ brokers, logLevel: kafkajs.logLevel.NOTHING });

@@ -18,7 +18,7 @@ export const newerFormat = (what: string): LakeweirError =>
 export const messageOf = (error: unknown): string =>
   error instanceof Error ? error.message : String(error);
 
-/** The `code` of a system, SQLite or PostgreSQL error. */
+/** The `code` of a system or PostgreSQL error. */
 export const codeOf = (error: unknown): string | undefined =>
   error instanceof Error && 'code' in error ? String(error.code) : undefined;
 

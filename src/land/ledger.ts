@@ -1,8 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import Database from 'better-sqlite3';
-import { codeOf } from '../diagnostics/errors.js';
 import type { Commit, CommitLog } from '../lake/commit-log.js';
+import { SqliteFile, sqliteFault } from '../sqlite/sqlite-file.js';
 import type { BatchEntry, FileEntry, JournalEntry } from './journal-entries.js';
 
 /** Change it with the tables: an index of another layout is rebuilt. */
@@ -24,10 +23,11 @@ const TABLES = `
 const stampOf = (commit: Commit | undefined): string =>
   `${LAYOUT} ${commit?.stageId} ${commit?.timeMs}`;
 
-function openIndex(path: string): Database.Database {
-  const index = new Database(path, { timeout: 60_000 });
+function openIndex(path: string): SqliteFile {
+  const index = new SqliteFile(path, { timeout: 60_000 });
   try {
-    return index.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; ${TABLES}`);
+    index.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; ${TABLES}`);
+    return index;
   } catch (error) {
     index.close();
     throw error;
@@ -37,8 +37,7 @@ function openIndex(path: string): Database.Database {
 /** An index of the journal in an entity's commits. It is a cache: a lost one is built again. */
 export class Ledger {
   readonly #log: CommitLog;
-  readonly #index: Database.Database;
-  readonly #statements = new Map<string, Database.Statement>();
+  readonly #index: SqliteFile;
 
   /** Without a path, the index is in memory. */
   constructor(log: CommitLog, path?: string) {
@@ -47,7 +46,7 @@ export class Ledger {
     try {
       this.#index = openIndex(path ?? ':memory:');
     } catch (error) {
-      if (!path || !/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? '')) throw error;
+      if (!path || sqliteFault(error) !== 'damaged') throw error;
       for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true });
       this.#index = openIndex(path);
     }
@@ -130,7 +129,7 @@ export class Ledger {
   }
 
   #apply(commits: readonly Commit[]): void {
-    const applyAll = this.#index.transaction(() => {
+    this.#index.transact('IMMEDIATE', () => {
       // Another process may have got further meanwhile.
       const known = this.#position()?.version ?? -1;
       const fresh = commits.filter((commit) => commit.version > known);
@@ -138,49 +137,50 @@ export class Ledger {
       for (const entry of fresh.flatMap((commit) => commit.journal))
         this.#add(entry as JournalEntry);
       const last = fresh.at(-1)!;
-      this.#statement('REPLACE INTO position (rowid, version, stamp) VALUES (1, ?, ?)').run(
+      this.#index.run(
+        'REPLACE INTO position (rowid, version, stamp) VALUES (1, ?, ?)',
         last.version,
         stampOf(last),
       );
     });
-    applyAll.immediate();
   }
 
   #add(entry: JournalEntry): void {
     const json = JSON.stringify(entry);
     if (entry.kind === 'batch') {
       const { batch, status, mode, asOf } = entry.record;
-      const values = [batch, status, mode, asOf, json];
-      this.#statement('REPLACE INTO batches VALUES (?, ?, ?, ?, ?)').run(values);
+      const values = [batch, status, mode, asOf ?? null, json];
+      this.#index.run('REPLACE INTO batches VALUES (?, ?, ?, ?, ?)', ...values);
     } else if (entry.kind === 'file') {
       const { file, batch, status, sha256 } = entry.record;
       if (status !== 'reverted') {
-        this.#statement('DELETE FROM files WHERE name = ? AND batch = 0').run(file);
+        this.#index.run('DELETE FROM files WHERE name = ? AND batch = 0', file);
       }
-      const values = [file, batch ?? (status === 'withdrawn' ? -1 : 0), status, sha256, json];
-      this.#statement(
+      const values = [
+        file,
+        batch ?? (status === 'withdrawn' ? -1 : 0),
+        status,
+        sha256 ?? null,
+        json,
+      ];
+      this.#index.run(
         `INSERT INTO files VALUES (?, ?, ?, ?, ?) ON CONFLICT
          DO UPDATE SET status = excluded.status, sha256 = excluded.sha256, entry = excluded.entry`,
-      ).run(values);
+        ...values,
+      );
     }
   }
 
   #position(): { version: number; stamp: string } | undefined {
-    return this.#statement('SELECT version, stamp FROM position').get() as never;
+    return this.#index.rows<never>('SELECT version, stamp FROM position')[0];
   }
 
-  #entries<Entry>(from: string, ...values: unknown[]): Entry[] {
-    const texts = this.#statement(`SELECT entry FROM ${from}`).pluck().all(values);
-    return texts.map((text) => JSON.parse(text as string));
+  #entries<Entry>(from: string, ...values: (string | number)[]): Entry[] {
+    const texts = this.#index.column<string>(`SELECT entry FROM ${from}`, ...values);
+    return texts.map((text) => JSON.parse(text));
   }
 
-  #first<Entry>(from: string, ...values: unknown[]): Entry | undefined {
+  #first<Entry>(from: string, ...values: (string | number)[]): Entry | undefined {
     return this.#entries<Entry>(`${from} LIMIT 1`, ...values)[0];
-  }
-
-  #statement(sql: string): Database.Statement {
-    const statement = this.#statements.get(sql) ?? this.#index.prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement;
   }
 }

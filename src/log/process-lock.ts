@@ -1,7 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
-import { codeOf } from '../diagnostics/errors.js';
+import { SqliteFile, sqliteFault } from '../sqlite/sqlite-file.js';
 
 /**
  * Takes a named lock in a folder and returns how to release it; undefined if another holder has it.
@@ -9,13 +8,13 @@ import { codeOf } from '../diagnostics/errors.js';
  */
 export function tryLock(folder: string, name: string): (() => void) | undefined {
   mkdirSync(folder, { recursive: true });
-  const lock = new Database(join(folder, encodeURIComponent(name)), { timeout: 0 });
+  const lock = new SqliteFile(join(folder, encodeURIComponent(name)));
   try {
     lock.exec('PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE');
     return () => lock.close();
   } catch (error) {
     lock.close();
-    if (codeOf(error) === 'SQLITE_BUSY') return undefined;
+    if (sqliteFault(error) === 'busy') return undefined;
     throw error;
   }
 }

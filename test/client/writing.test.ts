@@ -86,9 +86,8 @@ test('a process that exits on unacknowledged writes says so, and fails', async (
 test('a failed write that nobody awaits ends the process, though its batch was awaited', async () => {
   const { outcome } = new LibraryProject(EMBEDDED).program(`
     const writer = await client.writer('t');
-    const { createRequire } = await import('node:module');
-    const Database = createRequire(import.meta.resolve('lakeweir'))('better-sqlite3');
-    new Database('.lakeweir/log/log.db').exec('DROP TABLE segments');
+    const { DatabaseSync } = await import('node:sqlite');
+    new DatabaseSync('.lakeweir/log/log.db').exec('DROP TABLE segments');
     writer.write({ id: 'a' });
     await writer.write({ id: 'b' }).catch(() => {});`);
   expect(await outcome).toMatchObject({
@@ -106,8 +105,8 @@ test('the root loads no DuckDB, and no database driver for Kafka', async () => {
     const { readFileSync } = await import('node:fs');
     // A chunk of the bundle names the files that went into it.
     const loaded = Object.keys(createRequire(import.meta.url).cache).map((file) => file + readFileSync(file)).join();
-    console.log(['kafkajs', '@duckdb', 'better-sqlite3', 'pg'].filter((name) => loaded.includes('node_modules/' + name + '/')));`);
-  expect((await outcome).stdout).toBe("[ 'kafkajs' ]\n");
+    console.log(['kafkajs', '@duckdb', 'pg'].filter((name) => loaded.includes('node_modules/' + name + '/')), loaded.includes('node:sqlite'));`);
+  expect((await outcome).stdout).toBe("[ 'kafkajs' ] false\n");
 });
 
 describe.skipIf(!kafka)('when the network fails', () => {

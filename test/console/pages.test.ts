@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
+import { DatabaseSync } from 'node:sqlite';
 import { afterAll, describe, expect, test } from 'vitest';
 import { WriteLines } from '../../src/app/write-lines.js';
 import { ORDERS, PLANT, projectOf, Served, SOON } from '../server/served.js';
@@ -202,10 +202,10 @@ describe.skipIf(!browser)('the console in Chromium', { timeout: 180_000 }, () =>
     await tab.check('clear');
     await tab.press('Clear 1,000,000 rows');
     await tab.sees('Cleared 1,000,000 rows, and restored 120.');
-    const database = new Database(join(served.project.folder, '.lakeweir/local.db'), {
-      readonly: true,
+    const database = new DatabaseSync(join(served.project.folder, '.lakeweir/local.db'), {
+      readOnly: true,
     });
-    expect(database.prepare('SELECT count(*) FROM orders_local').pluck().get()).toBe(120);
+    expect(database.prepare('SELECT count(*) AS rows FROM orders_local').get()!.rows).toBe(120);
     database.close();
 
     await tab.press('Table status', 'link');

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
+import { DatabaseSync } from 'node:sqlite';
 import { lastValueFrom } from 'rxjs';
 import { expect, onTestFinished, test } from 'vitest';
 import { EmbeddedLog } from '../../src/log/embedded/embedded-log.js';
@@ -112,8 +112,8 @@ test("a task at rest wakes for another process's record, and to stop", async () 
 
 test('refuses a file from a newer version', async () => {
   const folder = scratchFolder();
-  const file = new Database(join(folder, 'log.db'));
-  file.pragma('user_version = 2');
+  const file = new DatabaseSync(join(folder, 'log.db'));
+  file.exec('PRAGMA user_version = 2');
   file.close();
   await expect(EmbeddedLog.open(folder, systemClock)).rejects.toThrow('newer Lakeweir');
 });

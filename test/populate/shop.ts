@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
+import { DatabaseSync } from 'node:sqlite';
 import pg from 'pg';
 import { afterAll, onTestFinished } from 'vitest';
 import { clearLocalTable, populateLocalTable, viewLocalTable } from '../../src/app/local-tables.js';
@@ -40,12 +40,9 @@ export const SQLITE: TargetUnderTest = {
     mkdirSync(join(folder, 'db'));
     const path = join(folder, 'db', 'shop.db');
     const sql = async (text: string): Promise<unknown[][]> => {
-      const database = new Sqlite(path);
+      const database = new DatabaseSync(path, { timeout: 5000 });
       try {
-        const statement = database.prepare<[], unknown[]>(text);
-        if (statement.reader) return statement.raw().all();
-        statement.run();
-        return [];
+        return database.prepare(text, { returnArrays: true }).all() as unknown as unknown[][];
       } finally {
         database.close();
       }

@@ -4,9 +4,9 @@ import { once } from 'node:events';
 import { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import Database from 'better-sqlite3';
 import { connect, type RecordStream } from '../../src/index.js';
 import { levelProblems, quartersOf, type Sample } from './levels.js';
 import { Tally } from './tally.js';
@@ -140,8 +140,8 @@ async function sample(): Promise<Sample[]> {
 
 function copiedRows(): Tally {
   const rows = new Tally('rows of the local table');
-  const database = new Database(join(data, 'local.db'), { readonly: true });
-  for (const a of database.prepare('SELECT a FROM copied').pluck().iterate())
+  const database = new DatabaseSync(join(data, 'local.db'), { readOnly: true });
+  for (const { a } of database.prepare('SELECT a FROM copied').iterate())
     rows.add((a as number) - FIRST_NUMBER);
   database.close();
   return rows;

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Observable } from 'rxjs';
-import { codeOf, LakeweirError } from '../../diagnostics/errors.js';
+import { LakeweirError } from '../../diagnostics/errors.js';
+import { type SqliteFile, sqliteFault } from '../../sqlite/sqlite-file.js';
 import type { Clock } from '../../time/clock.js';
 import type { Parcel } from '../event-log.js';
 import {
@@ -36,6 +37,7 @@ const STATE_PAGE_BYTES = 4 * 2 ** 20;
 export class EmbeddedLog implements EventLog {
   readonly #folder: string;
   readonly #file: LogFile;
+  readonly #sql: SqliteFile;
   readonly #segments: Segments;
   readonly #clock: Clock;
   readonly #watch: AppendWatch;
@@ -47,7 +49,8 @@ export class EmbeddedLog implements EventLog {
   private constructor(folder: string, file: LogFile, clock: Clock) {
     this.#folder = folder;
     this.#file = file;
-    this.#segments = new Segments(file);
+    this.#sql = file.sql;
+    this.#segments = new Segments(file.sql);
     this.#clock = clock;
     this.#watch = new AppendWatch(folder, clock, () => this.#version());
   }
@@ -57,18 +60,14 @@ export class EmbeddedLog implements EventLog {
   }
 
   async ensureTopic({ name, partitions, retentionMs, input }: TopicSpec): Promise<Topic> {
-    const file = this.#file;
-    const current = file.sql('SELECT 1 FROM topics WHERE name = ? AND retention_ms = ?');
-    if (!(await file.read(() => current.get(name, retentionMs)))) {
-      await file.write(() => {
-        const kept = file
-          .sql<{ partitions: number }>(
-            `INSERT INTO topics VALUES (?, ?, ?, ?)
-             ON CONFLICT DO UPDATE SET retention_ms = excluded.retention_ms RETURNING partitions`,
-          )
-          .get(name, partitions, retentionMs, Number(input))!;
-        for (let partition = 0; partition < kept.partitions; partition++) {
-          file.sql('INSERT OR IGNORE INTO partitions VALUES (?, ?, 0, 0, 0)').run(name, partition);
+    const current = 'SELECT 1 FROM topics WHERE name = ? AND retention_ms = ?';
+    if ((await this.#file.read(() => this.#sql.rows(current, name, retentionMs))).length === 0) {
+      const save = `INSERT INTO topics VALUES (?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET retention_ms = excluded.retention_ms RETURNING partitions`;
+      await this.#file.write(() => {
+        const [kept] = this.#sql.column<number>(save, name, partitions, retentionMs, Number(input));
+        for (let partition = 0; partition < kept!; partition++) {
+          this.#sql.run('INSERT OR IGNORE INTO partitions VALUES (?, ?, 0, 0, 0)', name, partition);
         }
       });
     }
@@ -97,7 +96,7 @@ export class EmbeddedLog implements EventLog {
     const append = (parcels: readonly Parcel[]): Promise<void> =>
       this.publish(parcels).catch((error: Error) => {
         // A commit whose sync failed may still be on the disk.
-        const isInDoubt = codeOf(error.cause)?.startsWith('SQLITE_IOERR');
+        const isInDoubt = sqliteFault(error.cause) === 'io';
         throw isInDoubt ? new InDoubtError(error.message, { cause: error }) : error;
       });
     return { append, close: () => {} };
@@ -107,7 +106,7 @@ export class EmbeddedLog implements EventLog {
   transplant<Result>(work: (into: Transplant) => Result): Promise<Result> {
     return this.#file.write(() => {
       this.#ownAppends++;
-      return work(new Transplant(this.#file));
+      return work(new Transplant(this.#sql));
     });
   }
 
@@ -162,12 +161,9 @@ export class EmbeddedLog implements EventLog {
 
   claim(job: Job, partition: number): Promise<{ task: Task; saved: Saved }> {
     return this.#file.write(() => {
-      const { epoch } = this.#file
-        .sql<{ epoch: number }>(
-          `INSERT INTO tasks VALUES (?, ?, 0, NULL)
-           ON CONFLICT DO UPDATE SET epoch = epoch + 1 RETURNING epoch`,
-        )
-        .get(job.name, partition)!;
+      const fence = `INSERT INTO tasks VALUES (?, ?, 0, NULL)
+        ON CONFLICT DO UPDATE SET epoch = epoch + 1 RETURNING epoch`;
+      const epoch = this.#sql.column<number>(fence, job.name, partition)[0]!;
       const commit = (step: Step): Promise<void> =>
         this.#file.write(() => this.#commit(job, partition, epoch, step));
       return { task: { commit, close: () => {} }, saved: this.#saved(job, partition) };
@@ -182,11 +178,9 @@ export class EmbeddedLog implements EventLog {
     const select =
       'SELECT next_offset FROM positions WHERE topic = ? AND partition = ? AND job = ?';
     return this.#file.read(() =>
-      Array.from({ length: job.partitions }, (_, partition) =>
-        this.#file
-          .sql<number>(select)
-          .pluck()
-          .get(job.input ?? '', partition, job.name),
+      Array.from(
+        { length: job.partitions },
+        (_, partition) => this.#sql.column<number>(select, job.input ?? '', partition, job.name)[0],
       ),
     );
   }
@@ -204,19 +198,22 @@ export class EmbeddedLog implements EventLog {
 
   #commit(job: Job, partition: number, epoch: number, step: Step): void {
     const { parcels, state, offset } = step;
-    const file = this.#file;
-    const { changes } = file
-      .sql('UPDATE tasks SET next_offset = ? WHERE job = ? AND partition = ? AND epoch = ?')
-      .run(offset, job.name, partition, epoch);
+    const changes = this.#sql.run(
+      'UPDATE tasks SET next_offset = ? WHERE job = ? AND partition = ? AND epoch = ?',
+      offset,
+      job.name,
+      partition,
+      epoch,
+    );
     if (changes === 0) throw new FencedError(`Another process has taken over ${job.name}.`);
     this.#append(parcels);
     for (const read of positionsOf(job, partition, step)) this.#savePosition(job, read);
     if (state?.replaces) {
-      file.sql('DELETE FROM state_pages WHERE job = ? AND partition = ?').run(job.name, partition);
+      this.#sql.run('DELETE FROM state_pages WHERE job = ? AND partition = ?', job.name, partition);
     }
     for (let at = 0; state && at < state.bytes.length; at += STATE_PAGE_BYTES) {
       const page = state.bytes.subarray(at, at + STATE_PAGE_BYTES);
-      file.sql('INSERT INTO state_pages VALUES (NULL, ?, ?, ?)').run(job.name, partition, page);
+      this.#sql.run('INSERT INTO state_pages VALUES (NULL, ?, ?, ?)', job.name, partition, page);
     }
     if (this.#joinedJobs.size > 0 && this.#clock.now() - this.#trimmedMs >= TRIM_INTERVAL_MS) {
       this.#trimmedMs = this.#clock.now();
@@ -225,28 +222,24 @@ export class EmbeddedLog implements EventLog {
   }
 
   #savePosition(job: Job, { topic, partition, offset }: Position): void {
-    this.#file
-      .sql('REPLACE INTO positions VALUES (?, ?, ?, ?)')
-      .run(topic, partition, job.name, offset);
+    this.#sql.run('REPLACE INTO positions VALUES (?, ?, ?, ?)', topic, partition, job.name, offset);
   }
 
   #offset(job: Job, partition: number): number | undefined {
     const select = 'SELECT next_offset FROM tasks WHERE job = ? AND partition = ?';
-    return this.#file.sql<number | null>(select).pluck().get(job.name, partition) ?? undefined;
+    return this.#sql.column<number | null>(select, job.name, partition)[0] ?? undefined;
   }
 
   #saved(job: Job, partition: number): Saved {
-    const pages = this.#file
-      .sql<Buffer>('SELECT bytes FROM state_pages WHERE job = ? AND partition = ? ORDER BY id')
-      .pluck()
-      .all(job.name, partition);
+    const select = 'SELECT bytes FROM state_pages WHERE job = ? AND partition = ? ORDER BY id';
+    const pages = this.#sql.column<Uint8Array>(select, job.name, partition);
     return { offset: this.#offset(job, partition), state: Buffer.concat(pages) };
   }
 
   /** Rises whenever any process has written. SQLite's own counter leaves out this connection. */
   #version(): Promise<number> {
     return this.#file.read(
-      () => this.#file.sql<number>('PRAGMA data_version').pluck().get()! + this.#ownAppends,
+      () => this.#sql.column<number>('PRAGMA data_version')[0]! + this.#ownAppends,
     );
   }
 }

@@ -1,13 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
-import {
-  codeOf,
-  LakeweirError,
-  messageOf,
-  newerFormat,
-  OutageError,
-} from '../../diagnostics/errors.js';
+import { LakeweirError, messageOf, newerFormat, OutageError } from '../../diagnostics/errors.js';
+import { SqliteFile, sqliteFault } from '../../sqlite/sqlite-file.js';
 import type { Clock } from '../../time/clock.js';
 
 const FORMAT_VERSION = 1;
@@ -35,31 +29,28 @@ const SCHEMA = `
 
 /** The SQLite file of the embedded log, which several processes share. */
 export class LogFile {
+  /** For the work that `read` and `write` run. */
+  readonly sql: SqliteFile;
   readonly #path: string;
-  readonly #database: Database.Database;
   readonly #clock: Clock;
-  /** Made once, since making one takes longer than a short read. */
-  readonly #transaction: Database.Transaction<(work: () => unknown) => unknown>;
-  readonly #statements = new Map<string, Database.Statement>();
 
   private constructor(path: string, clock: Clock) {
     this.#path = path;
     this.#clock = clock;
     // SQLite's own waiting would block the event loop.
-    this.#database = new Database(path, { timeout: 0 });
-    this.#transaction = this.#database.transaction((work) => work());
+    this.sql = new SqliteFile(path, { timeout: 0 });
   }
 
   static async open(folder: string, clock: Clock): Promise<LogFile> {
     mkdirSync(folder, { recursive: true });
     const file = new LogFile(join(folder, 'log.db'), clock);
-    const database = file.#database;
-    const version = (): unknown => database.pragma('user_version', { simple: true });
+    const database = file.sql;
+    const version = (): unknown => database.column('PRAGMA user_version')[0];
     await file.#whenFree(() => {
       database.exec(
         'PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL',
       );
-      database.pragma(`journal_size_limit = ${64 * 2 ** 20}`);
+      database.exec(`PRAGMA journal_size_limit = ${64 * 2 ** 20}`);
     });
     if ((await file.read(version)) === 0) {
       await file.write(() => version() === 0 && database.exec(SCHEMA));
@@ -71,39 +62,30 @@ export class LogFile {
     return file;
   }
 
-  sql<Result = unknown>(text: string): Database.Statement<unknown[], Result> {
-    let statement = this.#statements.get(text);
-    if (!statement) {
-      statement = this.#database.prepare(text);
-      this.#statements.set(text, statement);
-    }
-    return statement as Database.Statement<unknown[], Result>;
-  }
-
   /** Runs the work on one snapshot. */
   read<T>(work: () => T): Promise<T> {
-    return this.#whenFree(() => this.#transaction.deferred(work) as T);
+    return this.#whenFree(() => this.sql.transact('DEFERRED', work));
   }
 
   /** Runs the work in one durable transaction, once other writers let it. */
   write<T>(work: () => T): Promise<T> {
-    return this.#whenFree(() => this.#transaction.immediate(work) as T);
+    return this.#whenFree(() => this.sql.transact('IMMEDIATE', work));
   }
 
   close(): void {
-    this.#database.close();
+    this.sql.close();
   }
 
   async #whenFree<T>(attempt: () => T): Promise<T> {
     for (;;) {
-      if (!this.#database.open) throw new OutageError(`${this.#path} is closed.`);
+      if (!this.sql.isOpen) throw new OutageError(`${this.#path} is closed.`);
       try {
         return attempt();
       } catch (error) {
-        const code = codeOf(error) ?? '';
-        if (!code.startsWith('SQLITE_')) throw error;
-        if (!code.startsWith('SQLITE_BUSY')) {
-          const Kind = /^SQLITE_(FULL|IOERR)/.test(code) ? OutageError : LakeweirError;
+        const fault = sqliteFault(error);
+        if (!fault) throw error;
+        if (fault !== 'busy') {
+          const Kind = fault === 'full' || fault === 'io' ? OutageError : LakeweirError;
           throw new Kind(`${this.#path}: ${messageOf(error)}.`, { cause: error });
         }
       }

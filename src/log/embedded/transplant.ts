@@ -1,6 +1,6 @@
 import { LakeweirError } from '../../diagnostics/errors.js';
+import type { SqliteFile } from '../../sqlite/sqlite-file.js';
 import type { Saved } from '../event-log.js';
-import type { LogFile } from './log-file.js';
 
 export interface PlacedSegment {
   readonly start: number;
@@ -12,9 +12,9 @@ export interface PlacedSegment {
 
 /** Puts what another log held into the embedded one. It is valid inside one transaction. */
 export class Transplant {
-  readonly #file: LogFile;
+  readonly #file: SqliteFile;
 
-  constructor(file: LogFile) {
+  constructor(file: SqliteFile) {
     this.#file = file;
   }
 
@@ -25,45 +25,60 @@ export class Transplant {
     partitions: readonly { start: number; end: number }[],
   ): void {
     const file = this.#file;
-    if (file.sql('SELECT 1 FROM partitions WHERE topic = ? AND end > 0').get(name)) {
+    if (file.rows('SELECT 1 FROM partitions WHERE topic = ? AND end > 0', name).length > 0) {
       throw new LakeweirError(
         `${name} already has records, so the recording's can't keep their offsets. ` +
           'Nothing was loaded. Load it into an empty folder, with --data.',
       );
     }
-    file.sql('DELETE FROM partitions WHERE topic = ?').run(name);
-    file
-      .sql('REPLACE INTO topics VALUES (?, ?, ?, ?)')
-      .run(name, partitions.length, Number.POSITIVE_INFINITY, Number(isInput));
+    file.run('DELETE FROM partitions WHERE topic = ?', name);
+    file.run(
+      'REPLACE INTO topics VALUES (?, ?, ?, ?)',
+      name,
+      partitions.length,
+      Number.POSITIVE_INFINITY,
+      Number(isInput),
+    );
     for (const [partition, { start, end }] of partitions.entries())
-      file.sql('INSERT INTO partitions VALUES (?, ?, ?, ?, 0)').run(name, partition, start, end);
+      file.run('INSERT INTO partitions VALUES (?, ?, ?, ?, 0)', name, partition, start, end);
   }
 
   /** A partition's segments must come in order, and reach its end. */
   segments(topic: string, partition: number, segments: readonly PlacedSegment[]): void {
-    const insert = this.#file.sql('INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?)');
     for (const { start, end, timeMs, records } of segments)
-      insert.run(topic, partition, start, end, timeMs, records);
-    this.#file
-      .sql('UPDATE partitions SET time_ms = max(time_ms, ?) WHERE topic = ? AND partition = ?')
-      .run(segments.at(-1)?.timeMs ?? 0, topic, partition);
+      this.#file.run(
+        'INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?)',
+        topic,
+        partition,
+        start,
+        end,
+        timeMs,
+        records,
+      );
+    this.#file.run(
+      'UPDATE partitions SET time_ms = max(time_ms, ?) WHERE topic = ? AND partition = ?',
+      segments.at(-1)?.timeMs ?? 0,
+      topic,
+      partition,
+    );
   }
 
   /** Replaces what a task has committed, and fences its owner. Its state is added by `statePage`. */
   task(job: string, partition: number, offset: Saved['offset'], input: string | undefined): void {
     const file = this.#file;
-    file
-      .sql(
-        `INSERT INTO tasks VALUES (?, ?, 0, ?)
+    file.run(
+      `INSERT INTO tasks VALUES (?, ?, 0, ?)
          ON CONFLICT DO UPDATE SET epoch = epoch + 1, next_offset = excluded.next_offset`,
-      )
-      .run(job, partition, offset);
-    file.sql('DELETE FROM state_pages WHERE job = ? AND partition = ?').run(job, partition);
+      job,
+      partition,
+      offset ?? null,
+    );
+    file.run('DELETE FROM state_pages WHERE job = ? AND partition = ?', job, partition);
     if (input)
-      file.sql('REPLACE INTO positions VALUES (?, ?, ?, ?)').run(input, partition, job, offset);
+      file.run('REPLACE INTO positions VALUES (?, ?, ?, ?)', input, partition, job, offset ?? null);
   }
 
   statePage(job: string, partition: number, page: Buffer): void {
-    this.#file.sql('INSERT INTO state_pages VALUES (NULL, ?, ?, ?)').run(job, partition, page);
+    this.#file.run('INSERT INTO state_pages VALUES (NULL, ?, ?, ?)', job, partition, page);
   }
 }

@@ -1,9 +1,9 @@
 import { isAscii } from 'node:buffer';
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import Database from 'better-sqlite3';
+import type { StatementSync } from 'node:sqlite';
 import { MAX_PRECISION } from '../../columns/column-type.js';
-import { codeOf } from '../../diagnostics/errors.js';
+import { asBuffer, SqliteFile, sqliteFault } from '../../sqlite/sqlite-file.js';
 import type { Load, Parameter, TextRow } from '../target.js';
 import { isScattered, LineInserter } from './line-inserter.js';
 
@@ -12,11 +12,11 @@ const UPSERT_CACHE_KIB = 256_000;
 const ROWS_PER_PAGE = 2000;
 const DECIMAL_BIAS = 10n ** BigInt(MAX_PRECISION);
 
-const named = (parameters: readonly Parameter[]): object =>
+const named = (parameters: readonly Parameter[]): Record<string, Parameter> =>
   Object.fromEntries(parameters.map((value, index) => [index + 1, value]));
 
-const asText = (row: unknown[]): TextRow =>
-  row.map((value) => (value === null ? null : String(value)));
+const asText = (row: object): TextRow =>
+  (row as unknown[]).map((value) => (value === null ? null : String(value)));
 
 /** Text that sorts as a decimal does among those of its scale. */
 const decimalOrder = (text: unknown): string | null =>
@@ -26,14 +26,17 @@ const decimalOrder = (text: unknown): string | null =>
 
 /** Every call here blocks, so it lives on a thread of its own. */
 export class Connection {
-  #database!: Database.Database;
+  #database!: SqliteFile;
   #inserter: LineInserter | undefined;
-  #result: Iterator<unknown[]> | undefined;
+  #result: Iterator<object> | undefined;
 
   open(path: string, purpose: 'read' | 'write'): void {
     if (purpose === 'write') mkdirSync(dirname(path), { recursive: true });
     const file = purpose === 'write' || existsSync(path) ? path : ':memory:';
-    this.#database = new Database(file, { timeout: BUSY_TIMEOUT_MS });
+    this.#database = new SqliteFile(file, {
+      timeout: BUSY_TIMEOUT_MS,
+      allowUnknownNamedParameters: true,
+    });
     this.#database.function('decimal_order', { deterministic: true }, decimalOrder);
     this.#database.exec('PRAGMA threads = 2; PRAGMA cache_size = -32000');
   }
@@ -47,15 +50,15 @@ export class Connection {
       );
       return true;
     } catch (error) {
-      if (!codeOf(error)?.startsWith('SQLITE_BUSY')) throw error;
+      if (sqliteFault(error) !== 'busy') throw error;
       return false;
     } finally {
-      this.#database.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
+      this.#database.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
     }
   }
 
   run(sql: string, parameters: readonly Parameter[]): number {
-    return this.#database.prepare(sql).run(named(parameters)).changes;
+    return Number(this.#database.prepare(sql).run(named(parameters)).changes);
   }
 
   rows(sql: string, parameters: readonly Parameter[]): TextRow[] {
@@ -79,14 +82,14 @@ export class Connection {
 
   startLoad(load: Omit<Load, 'lines'>): void {
     // Such rows each need another page of the key's index, so that should stay in memory.
-    if (isScattered(load)) this.#database.pragma(`cache_size = -${UPSERT_CACHE_KIB}`);
+    if (isScattered(load)) this.#database.exec(`PRAGMA cache_size = -${UPSERT_CACHE_KIB}`);
     this.#inserter = new LineInserter(this.#database, load);
   }
 
   insert(lines: Uint8Array): number {
     // After some errors SQLite rolls back, and the lines that were already sent must not commit.
-    if (!this.#database.inTransaction) throw new Error('The transaction has ended.');
-    const bytes = Buffer.from(lines.buffer, lines.byteOffset, lines.length);
+    if (!this.#database.isTransaction) throw new Error('The transaction has ended.');
+    const bytes = asBuffer(lines);
     // ASCII needs only a copy.
     return this.#inserter!.insert(bytes.toString(isAscii(bytes) ? 'latin1' : 'utf8'));
   }
@@ -96,7 +99,7 @@ export class Connection {
     this.#database.close();
   }
 
-  #select(sql: string): Database.Statement<[object], unknown[]> {
-    return this.#database.prepare<[object], unknown[]>(sql).raw().safeIntegers();
+  #select(sql: string): StatementSync {
+    return this.#database.prepare(sql, { returnArrays: true, readBigInts: true });
   }
 }

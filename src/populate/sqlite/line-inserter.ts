@@ -1,4 +1,4 @@
-import type { Database, Statement } from 'better-sqlite3';
+import type { DatabaseSync, StatementSync } from 'node:sqlite';
 import type { ColumnType } from '../../columns/column-type.js';
 import { sqlName, sqlString } from '../../duckdb/sql-text.js';
 import { type Load, onConflictSql } from '../target.js';
@@ -6,7 +6,7 @@ import { type Load, onConflictSql } from '../target.js';
 type Value = string | number | null;
 
 /** Fewer calls into SQLite are faster, up to about this many values a call. */
-const VALUES_PER_STATEMENT = 256;
+const VALUES_PER_STATEMENT = 1024;
 /** A longer integer is bound as text, which an INTEGER column converts exactly. */
 const MAX_DOUBLE_DIGITS = 15;
 const BACKSLASH = 0x5c;
@@ -65,10 +65,10 @@ export const isScattered = ({ replacesBy, inKeyOrder }: Omit<Load, 'lines'>): bo
 export class LineInserter {
   readonly #readings: number[];
   readonly #rowsPerStatement: number;
-  readonly #one: Statement<Value[]>;
-  readonly #many: Statement<Value[]>;
+  readonly #one: StatementSync;
+  readonly #many: StatementSync;
 
-  constructor(database: Database, load: Omit<Load, 'lines'>) {
+  constructor(database: DatabaseSync, load: Omit<Load, 'lines'>) {
     const { table, columns, stamp } = load;
     const bound = stamp === undefined ? columns : columns.slice(0, -1);
     this.#readings = bound.map(({ type }) => readingOf(type));
@@ -77,7 +77,7 @@ export class LineInserter {
     const row = `(${columns.map((_, at) => (at < bound.length ? '?' : sqlString(stamp!)))})`;
     const names = columns.map(({ name }) => sqlName(name));
     // OR FAIL spares each statement a journal of its own. The whole run is undone after an error.
-    const insert = (rows: number): Statement<Value[]> =>
+    const insert = (rows: number): StatementSync =>
       database.prepare(
         `INSERT OR FAIL INTO ${sqlName(table)} (${names}) VALUES ${Array(rows).fill(row)}
          ${onConflictSql(load)}`,
@@ -107,7 +107,6 @@ export class LineInserter {
         start = end + 1;
       }
       if (filled < values.length) continue;
-      // As arguments they are bound faster than from an array.
       this.#many.run(...values);
       filled = 0;
     }

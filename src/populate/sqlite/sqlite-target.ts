@@ -40,7 +40,7 @@ export class SqliteTarget implements Target {
     this.place = path;
     this.#thread.on('message', (reply: Reply) => this.#waiting.shift()!(reply));
     this.#thread.on('error', ({ message }) => {
-      this.#crash = { message, code: undefined };
+      this.#crash = { message };
       for (const answer of this.#waiting.splice(0)) answer(this.#crash);
     });
   }
@@ -122,7 +122,7 @@ export class SqliteTarget implements Target {
   async close(): Promise<void> {
     const closing = this.#call('close');
     // The thread may go to another target, which a late call must not reach.
-    this.#crash = { message: 'the connection is closed', code: undefined };
+    this.#crash = { message: 'the connection is closed' };
     const isClosed = await closing.then(
       () => true,
       () => false,
@@ -145,7 +145,7 @@ export class SqliteTarget implements Target {
       this.#thread.postMessage([method, ...args], moved);
     }).then((reply) => {
       if ('result' in reply) return reply.result as ReturnType<Connection[Method]>;
-      const Failure = reply.code?.startsWith('SQLITE_BUSY') ? OutageError : LakeweirError;
+      const Failure = reply.isBusy ? OutageError : LakeweirError;
       throw new Failure(`SQLite database ${this.place}: ${reply.message}.`);
     });
     // A call that was sent ahead is never awaited when an earlier one fails.

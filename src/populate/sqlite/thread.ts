@@ -1,9 +1,10 @@
 // The SQLite thread: it answers each call in turn.
 import { parentPort } from 'node:worker_threads';
-import { codeOf, messageOf } from '../../diagnostics/errors.js';
+import { messageOf } from '../../diagnostics/errors.js';
+import { sqliteFault } from '../../sqlite/sqlite-file.js';
 import { Connection } from './connection.js';
 
-export type Reply = { result: unknown } | { message: string; code: string | undefined };
+export type Reply = { result: unknown } | { message: string; isBusy?: boolean };
 
 let connection: Connection;
 
@@ -13,7 +14,7 @@ parentPort!.on('message', ([method, ...args]: [keyof Connection, ...unknown[]]) 
   try {
     reply = { result: Reflect.apply(connection[method], connection, args) };
   } catch (error) {
-    reply = { message: messageOf(error), code: codeOf(error) };
+    reply = { message: messageOf(error), isBusy: sqliteFault(error) === 'busy' };
   }
   parentPort!.postMessage(reply);
 });

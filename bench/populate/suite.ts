@@ -62,9 +62,9 @@ async function firstLoad(
 }
 
 const besideLoader =
-  (key: KeyKind, rounds: number): Case =>
+  (key: KeyKind): Case =>
   async (bench) => ({
-    ...(await firstLoad(bench, key, rounds, (database, orders) => database.bulkLoad(orders))),
+    ...(await firstLoad(bench, key, ROUNDS, (database, orders) => database.bulkLoad(orders))),
     target: NEAR_LOADER,
     peerName: bench.server.loader,
   });
@@ -166,8 +166,8 @@ const clear: Case = async (bench) => {
 };
 
 const KINDS: Record<string, Case> = {
-  '': besideLoader('rising', ROUNDS),
-  '-random-key': besideLoader('random', 1),
+  '': besideLoader('rising'),
+  '-random-key': besideLoader('random'),
   '-merge': merge('rising'),
   '-merge-random-key': merge('random'),
   '-dlt': besideDlt,

@@ -3,14 +3,8 @@ import { from as copyFrom } from 'pg-copy-streams';
 import { formsOf } from '../../columns/type-forms.js';
 import { codeOf, LakeweirError, messageOf, OutageError } from '../../diagnostics/errors.js';
 import { sqlName, sqlString } from '../../duckdb/sql-text.js';
-import {
-  type Dialect,
-  type Load,
-  onConflictSql,
-  type Parameter,
-  type Target,
-  type TextRow,
-} from '../target.js';
+import type { Dialect, Load, Parameter, Target, TextRow } from '../target.js';
+import { MERGE_VERSION, mergeSql, upsertSql } from './replace-sql.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const CHANGES = '_lakeweir_changes';
@@ -152,16 +146,21 @@ export class PostgresTarget implements Target {
 
   /** COPY can't replace a row, so the lines pass through a table, which keeps their order. */
   async #upsert(load: Load): Promise<number> {
-    const { table, stamp, lines } = load;
+    const { stamp, lines } = load;
     const columns = stamp === undefined ? load.columns : load.columns.slice(0, -1);
     const definitions = columns.map(
       ({ name, type }) => `${sqlName(name)} ${DIALECT.typeName(type)}`,
     );
     await this.run(`CREATE TEMP TABLE ${CHANGES} (${definitions})`);
     await this.#copy({ table: CHANGES, columns, lines });
+    const changes = `SELECT *${stamp === undefined ? '' : `, ${sqlString(stamp)}::timestamptz AS _inserted_at`} FROM ${CHANGES}`;
+    const [version] = await this.rows('SHOW server_version_num');
+    // A look-up for each row keeps their order too, and never reads the whole table.
+    await this.run(
+      'SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL jit = off',
+    );
     const rows = await this.run(
-      `INSERT INTO ${sqlName(table)} (${load.columns.map(({ name }) => sqlName(name))})
-       SELECT *${stamp === undefined ? '' : `, ${sqlString(stamp)}`} FROM ${CHANGES} ${onConflictSql(load)}`,
+      (Number(version![0]) >= MERGE_VERSION ? mergeSql : upsertSql)(load, changes),
     );
     await this.run(`DROP TABLE ${CHANGES}`);
     return rows;

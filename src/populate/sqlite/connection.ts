@@ -1,7 +1,6 @@
 import { isAscii } from 'node:buffer';
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { StatementSync } from 'node:sqlite';
 import { MAX_PRECISION } from '../../columns/column-type.js';
 import { asBuffer, SqliteFile, sqliteFault } from '../../sqlite/sqlite-file.js';
 import type { Load, Parameter, TextRow } from '../target.js';
@@ -36,6 +35,9 @@ export class Connection {
     this.#database = new SqliteFile(file, {
       timeout: BUSY_TIMEOUT_MS,
       allowUnknownNamedParameters: true,
+      // Even a write gives back a row id, which may be a key of 64 bits.
+      readBigInts: true,
+      returnArrays: true,
     });
     this.#database.function('decimal_order', { deterministic: true }, decimalOrder);
     this.#database.exec('PRAGMA threads = 2; PRAGMA cache_size = -32000');
@@ -62,11 +64,11 @@ export class Connection {
   }
 
   rows(sql: string, parameters: readonly Parameter[]): TextRow[] {
-    return this.#select(sql).all(named(parameters)).map(asText);
+    return this.#database.prepare(sql).all(named(parameters)).map(asText);
   }
 
   startResult(sql: string, parameters: readonly Parameter[]): void {
-    this.#result = this.#select(sql).iterate(named(parameters));
+    this.#result = this.#database.prepare(sql).iterate(named(parameters));
   }
 
   /** Empty at the end. */
@@ -97,9 +99,5 @@ export class Connection {
   close(): void {
     this.#result?.return?.();
     this.#database.close();
-  }
-
-  #select(sql: string): StatementSync {
-    return this.#database.prepare(sql, { returnArrays: true, readBigInts: true });
   }
 }

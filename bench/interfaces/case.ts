@@ -13,7 +13,8 @@ export interface Size {
 }
 
 /** Mostly start-up. */
-const SMALL: Size = { count: 1000, rounds: 3 };
+const SMALL_COUNT = 1000;
+const ROUNDS = 3;
 
 /** A case on a large input, and as `NAME-small` on a small one. */
 export function inBothSizes(
@@ -22,8 +23,8 @@ export function inBothSizes(
   run: (size: Size, options: CaseOptions) => ReturnType<Case>,
 ): Record<string, Case> {
   const at =
-    ({ count, rounds }: Size): Case =>
+    (count: number): Case =>
     (options) =>
-      run({ count: Math.ceil(count * options.scale), rounds }, options);
-  return { [`${name}-small`]: at(SMALL), [name]: at({ count: largeCount, rounds: 1 }) };
+      run({ count: Math.ceil(count * options.scale), rounds: ROUNDS }, options);
+  return { [`${name}-small`]: at(SMALL_COUNT), [name]: at(largeCount) };
 }

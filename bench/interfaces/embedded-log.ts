@@ -4,7 +4,6 @@ import { readingLines, readingsTopology } from '../harness/readings.js';
 import { medianOfRounds, totalUsage } from '../harness/sides.js';
 import { type Case, inBothSizes } from './case.js';
 
-const ROUNDS = 3;
 const SENSORS = ['a', 'b', 'c', 'd'];
 
 const countTuples = (project: Project): Promise<number> =>
@@ -22,10 +21,10 @@ const countTuples = (project: Project): Promise<number> =>
 export const embeddedLogCases: Record<string, Case> = inBothSizes(
   'embedded-log',
   4_000_000,
-  async ({ count }, { sides, scratch, servers }) => {
+  async ({ count, rounds }, { sides, scratch, servers }) => {
     const keys = Math.ceil(count / SENSORS.length);
     const details: Record<string, string> = {};
-    const usage = await medianOfRounds(sides, ROUNDS, async (side) => {
+    const usage = await medianOfRounds(sides, rounds, async (side) => {
       const kafka = side === 'peer' ? await servers() : undefined;
       const project = await Project.create(scratch, { ...readingsTopology(SENSORS), kafka });
       const writes = await project.file('writes.jsonl', readingLines(keys, SENSORS));

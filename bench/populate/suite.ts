@@ -78,7 +78,7 @@ const merge =
     const held = await writeOrders(join(scratch, 'held'), key, 2 * half);
     const changes = await writeOrders(join(scratch, 'changes'), key, 2 * half, half, half);
     const merged = await writeOrders(join(scratch, 'merged'), key, 3 * half, 0, half);
-    const usages = await takeTurns(sides, 1, {
+    const usages = await takeTurns(sides, ROUNDS, {
       lakeweir: leaving(bench, merged, async (database) => {
         const project = await OrdersProject.create(scratch, held);
         await project.use(database);
@@ -156,7 +156,7 @@ const clear: Case = async (bench) => {
       await project.populate(undone);
       return undo(database, project, after);
     });
-  const usages = await takeTurns(sides, 1, {
+  const usages = await takeTurns(sides, ROUNDS, {
     lakeweir: undoing((_, project, after) => project.clear(after)),
     peer: undoing((database, _, after) =>
       database.time(`DELETE FROM orders WHERE _inserted_at > '${after}'`),

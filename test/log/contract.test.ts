@@ -164,6 +164,21 @@ describe.each<[string, OpenLogs, boolean]>([
     expect(record.next() && String(record.value())).toBe('late');
   });
 
+  it('gives a reader that lets records gather all of them, in order', async () => {
+    const [log] = await open();
+    const topic = await newTopic(log);
+    const reader = log.openReader(topic.name, 0, 0, 100);
+    onTestFinished(() => reader.close());
+    const sent = ['a', 'b', 'c', 'd'];
+    const seen: string[] = [];
+    for (const value of sent) {
+      await log.publish(parcelsOf(topic, [value]));
+      seen.push(...valuesIn(await reader.poll(10)));
+    }
+    while (seen.length < sent.length) seen.push(...valuesIn(await reader.poll(1000)));
+    expect(seen).toEqual(sent);
+  });
+
   it("wakes a waiting reader for another process's record, stamped with the log's time", async () => {
     const [log, other] = await open();
     const topic = await newTopic(log);

@@ -4,7 +4,7 @@ import { formsOf } from '../../columns/type-forms.js';
 import { codeOf, LakeweirError, messageOf, OutageError } from '../../diagnostics/errors.js';
 import { sqlName, sqlString } from '../../duckdb/sql-text.js';
 import type { Dialect, Load, Parameter, Target, TextRow } from '../target.js';
-import { MERGE_VERSION, mergeSql, upsertSql } from './replace-sql.js';
+import { BY_LOOK_UPS, mergeSql, SUITS_MERGE, upsertSql } from './replace-sql.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const CHANGES = '_lakeweir_changes';
@@ -153,14 +153,11 @@ export class PostgresTarget implements Target {
     );
     await this.run(`CREATE TEMP TABLE ${CHANGES} (${definitions})`);
     await this.#copy({ table: CHANGES, columns, lines });
-    const changes = `SELECT *${stamp === undefined ? '' : `, ${sqlString(stamp)}::timestamptz AS _inserted_at`} FROM ${CHANGES}`;
-    const [version] = await this.rows('SHOW server_version_num');
-    // A look-up for each row keeps their order too, and never reads the whole table.
-    await this.run(
-      'SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL jit = off',
-    );
+    const stamped = stamp === undefined ? '' : `, ${sqlString(stamp)}::timestamptz AS _inserted_at`;
+    const merges = (await this.rows(SUITS_MERGE, [sqlName(load.table)]))[0]?.[0] === 't';
+    if (merges) await this.run(BY_LOOK_UPS);
     const rows = await this.run(
-      (Number(version![0]) >= MERGE_VERSION ? mergeSql : upsertSql)(load, changes),
+      (merges ? mergeSql : upsertSql)(load, `SELECT *${stamped} FROM ${CHANGES}`),
     );
     await this.run(`DROP TABLE ${CHANGES}`);
     return rows;

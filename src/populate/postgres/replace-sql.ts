@@ -2,8 +2,18 @@
 import { sqlName } from '../../duckdb/sql-text.js';
 import { type Load, onConflictSql } from '../target.js';
 
-/** The first `server_version_num` that has MERGE. */
-export const MERGE_VERSION = 150_000;
+/**
+ * Whether the table $1 may take a MERGE, which came with PostgreSQL 15. That would pass over a user's
+ * insert triggers for replaced rows, and is planned as a scan for each row of a table thought to be small.
+ */
+export const SUITS_MERGE = `SELECT current_setting('server_version_num')::int >= 150000 AND reltuples >= 10000
+    AND EXISTS (SELECT FROM pg_index WHERE indrelid = _table.oid AND indisprimary)
+    AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = _table.oid AND NOT tgisinternal)
+  FROM pg_class _table WHERE oid = to_regclass($1)`;
+
+/** A look-up for each row keeps their order, and never reads the whole table. */
+export const BY_LOOK_UPS =
+  'SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL jit = off';
 
 const namesOf = ({ columns }: Load): string[] => columns.map(({ name }) => sqlName(name));
 

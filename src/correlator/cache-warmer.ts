@@ -1,12 +1,15 @@
 import type { Heap } from './heap.js';
 import type { KeyIndex } from './key-index.js';
 import {
+  DISTANCE_SHIFT,
   ENTRIES,
   ENTRY_WORDS,
   NEWER,
+  OLDER,
   QUEUE_WORDS,
   QUEUES,
   RECORD,
+  TAG,
   VALUE_COUNT,
 } from './value-layout.js';
 
@@ -49,11 +52,16 @@ export class CacheWarmer {
       if (words[record + VALUE_COUNT]! < watched.length - 1) continue;
       for (const column of watched) {
         const head = words[record + QUEUES + column * QUEUE_WORDS]!;
-        values[found++] = Math.max(head, ENTRIES);
+        if (head !== 0) values[found++] = head;
       }
     }
     for (let index = 0; index < found; index++)
       loaded |= words[values[index]! - ENTRIES]! | words[values[index]! + ENTRY_WORDS + 1]!;
+    // A block that leaves is unlinked from the two beside it.
+    for (let index = 0; index < found; index++) {
+      const block = values[index]! - (words[values[index]! + TAG]! >> DISTANCE_SHIFT);
+      loaded |= words[words[block + OLDER]! + NEWER]! | words[words[block + NEWER]! + OLDER]!;
+    }
     this.#heap.touched = loaded;
   }
 

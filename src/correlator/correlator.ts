@@ -31,12 +31,8 @@ function listWritten(
   count: number,
 ): number {
   let next = count;
-  for (let index = 0; index < columns.length; index++) {
-    const column = columns[index]!;
-    written[next] = column;
-    // No branch, since the processor can't foresee which columns a write has.
-    next += ~starts[column]! >>> 31;
-  }
+  for (let index = 0; index < columns.length; index++)
+    if (starts[columns[index]!]! >= 0) written[next++] = columns[index]!;
   return next;
 }
 
@@ -47,7 +43,6 @@ export class Correlator {
   readonly counts: Counts = { tuples: 0, expired: 0, replaced: 0 };
   readonly #store: ValueStore;
   readonly #watched: Int32Array;
-  readonly #unwatched: Int32Array;
   readonly #emitter: Emitter;
   /** The current write's columns, and once they are stored its values. */
   readonly #written: Int32Array;
@@ -58,10 +53,9 @@ export class Correlator {
     this.rules = rules;
     this.records = new Records(rules);
     this.#store = this.records.store;
-    this.#watched = Int32Array.from(this.records.roles.watched);
-    this.#unwatched = Int32Array.from(this.records.roles.unwatched);
+    this.#watched = this.records.watched;
     this.#emitter = emitter;
-    this.#written = new Int32Array(rules.columns.length + 1);
+    this.#written = new Int32Array(rules.columns.length);
     this.#isAlwaysDue = rules.deleteOnGet && rules.lifetimeMs === EVER && this.#watched.length > 0;
   }
 
@@ -82,7 +76,7 @@ export class Correlator {
     const record = found || records.open();
     const written = this.#written;
     const watchedCount = listWritten(write, this.#watched, written, 0);
-    const count = listWritten(write, this.#unwatched, written, watchedCount);
+    const count = listWritten(write, records.unwatched, written, watchedCount);
     // Unwatched values ride with watched ones, and wait only when they come alone.
     const waitingCount = watchedCount || count;
     if (count > 0) store.add(record, write, written, count, waitingCount, offset, timeMs);
@@ -181,8 +175,10 @@ export class Correlator {
   #emitTuple(record: number): void {
     const { records } = this;
     records.gather(record, EVER);
-    if (this.rules.deleteOnGet) records.deleteGathered(record, EVER);
-    else records.keepGathered(record);
+    if (!this.rules.deleteOnGet) records.keepGathered(record);
+    else if (this.#store.valueCount(record) > this.#watched.length)
+      records.deleteGathered(record, EVER);
+    else this.#store.removeAll(record, this.#watched);
     this.counts.tuples++;
     this.#emitter.tuple(records.row);
   }

@@ -29,7 +29,8 @@ export class Heap {
   /** Takes what was loaded only to bring it into the cache, so that the compiler keeps the loads. */
   touched = 0;
 
-  readonly #freeLists = new Int32Array(256);
+  /** By size. A list through the blocks themselves would wait for memory at each step. */
+  readonly #freeBlocks = Array.from({ length: 256 }, (): number[] => []);
   readonly #spareWords: number;
   #top = 2;
 
@@ -48,12 +49,8 @@ export class Heap {
   allocate(words: number): number {
     const block = blockWords(words);
     this.usedBytes += block * 4;
-    const list = sizeClass(block);
-    const reused = this.#freeLists[list]!;
-    if (reused !== 0) {
-      this.#freeLists[list] = this.words[reused]!;
-      return reused;
-    }
+    const free = this.#freeBlocks[sizeClass(block)]!;
+    if (free.length > 0) return free.pop()!;
     const address = this.#top;
     this.#top += block;
     if (this.#top + this.#spareWords > this.words.length) this.#grow();
@@ -63,9 +60,7 @@ export class Heap {
   free(address: number, words: number): void {
     const block = blockWords(words);
     this.usedBytes -= block * 4;
-    const list = sizeClass(block);
-    this.words[address] = this.#freeLists[list]!;
-    this.#freeLists[list] = address;
+    this.#freeBlocks[sizeClass(block)]!.push(address);
   }
 
   #grow(): void {

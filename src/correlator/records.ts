@@ -18,6 +18,9 @@ export class Records {
   /** The row that `gather` made. Its cells are the heap's own, so it lasts until a value is added. */
   readonly row: Row;
   readonly key: RecordKey;
+  /** The roles again, in the form that loops fastest. */
+  readonly watched: Int32Array;
+  readonly unwatched: Int32Array;
 
   #hash = 0;
   /** The watched columns, then the unwatched. */
@@ -31,6 +34,8 @@ export class Records {
   constructor(rules: MonitorRules) {
     this.store = new ValueStore(rules.columns.length, spareBytesFor(rules));
     this.roles = columnRoles(rules);
+    this.watched = Int32Array.from(this.roles.watched);
+    this.unwatched = Int32Array.from(this.roles.unwatched);
     this.key = new RecordKey(this.roles.key);
     this.#valueColumns = [...this.roles.watched, ...this.roles.unwatched];
     this.row = new Row(rules.columns.length + SPARE_COLUMNS);
@@ -105,7 +110,7 @@ export class Records {
   /** Deletes what `gather` took. Unwatched values in queues go if they came by the same time. */
   deleteGathered(record: number, untilMs: number): void {
     const { store, roles } = this;
-    store.removeEach(record, this.#chosen, roles.watched);
+    store.removeEach(record, this.#chosen, this.watched);
     for (const column of roles.unwatched) {
       const alone = this.#headUntil(record, column, untilMs);
       if (alone !== 0) store.remove(alone);

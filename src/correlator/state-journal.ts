@@ -1,3 +1,4 @@
+import { borrow } from '../bytes/buffer-pool.js';
 import { putSized, putVarint } from '../bytes/byte-runs.js';
 import { ByteWriter } from '../bytes/byte-writer.js';
 import type { StateChange } from '../log/event-log.js';
@@ -56,9 +57,8 @@ export class StateJournal {
   takeChange(notes: Buffer): StateChange {
     const snapshotBytes = snapshotBytesOf(this.#correlators);
     const replaces = this.#sizeBytes > MAX_JOURNAL_RATIO * snapshotBytes + MIN_JOURNAL_BYTES;
-    const out = new ByteWriter(
-      MIN_CHANGE_BYTES + (replaces ? snapshotBytes : this.#lastChangeBytes),
-    );
+    const out = new ByteWriter(0);
+    out.adopt(borrow(MIN_CHANGE_BYTES + (replaces ? snapshotBytes : 2 * this.#lastChangeBytes)), 0);
     if (replaces) {
       writeShapes(this.#correlators, out);
       this.#sizeBytes = 0;

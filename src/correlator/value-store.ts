@@ -42,7 +42,7 @@ const HELD_OVERHEAD_BYTES = 48;
 /** A block stays whole until its last value goes, so large cells don't share one. */
 const SHARED_BYTES = 256;
 const SHARED_BYTES_PER_VALUE = 32;
-const ONLY_PLACE = [0];
+const ONLY_PLACE = new Int32Array(1);
 
 /** The values that a monitor holds. Values, blocks and records are addresses in a heap, and 0 is none. */
 export class ValueStore {
@@ -224,7 +224,7 @@ export class ValueStore {
   }
 
   /** The same for a record's values at some places of a list, which may hold 0. */
-  removeEach(record: number, values: Int32Array, places: readonly number[]): void {
+  removeEach(record: number, values: Int32Array, places: Int32Array): void {
     const { words } = this.heap;
     let count = 0;
     let cellBytes = 0;
@@ -247,6 +247,29 @@ export class ValueStore {
     words[record + VALUE_COUNT]! -= count;
     this.#values -= count;
     this.#cellBytes -= cellBytes;
+  }
+
+  /** Removes the values of a record that has none but the heads of these columns, a block at a time. Close it next. */
+  removeAll(record: number, columns: Int32Array): void {
+    const { words } = this.heap;
+    this.#values -= this.valueCount(record);
+    for (let index = 0, left = this.valueCount(record); left > 0; index++) {
+      const block = this.#block(this.head(record, columns[index]!));
+      const counts = words[block + COUNTS]!;
+      if (counts === 0) continue;
+      const end = block + ENTRIES + (counts >> MADE_SHIFT) * ENTRY_WORDS;
+      let cellBytes = 0;
+      for (let value = block + ENTRIES; value < end; value += ENTRY_WORDS) {
+        if ((words[value + TAG]! & ROLE_MASK) === GONE) continue;
+        cellBytes += words[value + CELL_LENGTH]!;
+        if (counts & IS_SAVED) this.removedIds.varint(words[value + SAVED_ID]!);
+      }
+      this.#cellBytes -= cellBytes;
+      left -= counts & LEFT_MASK;
+      this.#removeBlock(block);
+      words[block + COUNTS] = 0;
+    }
+    words[record + VALUE_COUNT] = 0;
   }
 
   keep(value: number): void {

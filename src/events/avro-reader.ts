@@ -111,16 +111,15 @@ export class AvroReader {
     let at = start;
     let index = 0;
     try {
-      while (index < plans.length) {
-        const step = steps[index]!;
+      while (index < steps.length) {
         const word = at + WORD_BYTES <= end ? view.getInt32(at) : lastWord(bytes, at, end);
-        const nulls = Math.min(Math.clz32(word) >> 3, step & NULLS_MASK);
-        if (nulls > 0) {
-          index += nulls;
-          at += nulls;
-          continue;
-        }
-        if (word >>> 24 === ((step >> BYTE_SHIFT) & BYTE_MASK) && at + DOUBLE_BYTES < end) {
+        const nulls = Math.min(Math.clz32(word) >> 3, steps[index]! & NULLS_MASK);
+        index += nulls;
+        at += nulls;
+        if (nulls === WORD_BYTES || index === steps.length) continue;
+        const step = steps[index]!;
+        const branchByte = (word << (nulls << 3)) >>> 24;
+        if (branchByte === ((step >> BYTE_SHIFT) & BYTE_MASK) && at + DOUBLE_BYTES < end) {
           at += 1 + DOUBLE_BYTES;
           starts[step >> COLUMN_SHIFT] = at - DOUBLE_BYTES + shift;
           ends[step >> COLUMN_SHIFT] = at + shift;

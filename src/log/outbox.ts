@@ -1,3 +1,4 @@
+import { borrow } from '../bytes/buffer-pool.js';
 import { putSized, putVarint, type View } from '../bytes/byte-runs.js';
 import { ByteWriter, MAX_VARINT_BYTES, varintSize } from '../bytes/byte-writer.js';
 import type { Parcel, Topic } from './event-log.js';
@@ -74,11 +75,13 @@ export class Lane {
 
   seal(): void {
     if (this.#count === 0) return;
+    const records = borrow(this.#records.length);
+    records.set(this.#records.view());
     this.#sealed.push({
       topic: this.#topic.name,
       partition: this.#partition,
       count: this.#count,
-      records: Buffer.from(this.#records.view()),
+      records,
     });
     this.#records.length = 0;
     this.#count = 0;

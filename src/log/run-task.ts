@@ -1,4 +1,5 @@
 import { concatMap, concatWith, defer, EMPTY, filter, type Observable, of, repeat } from 'rxjs';
+import { giveBack } from '../bytes/buffer-pool.js';
 import type { Clock } from '../time/clock.js';
 import type { Position, Reader, StateChange, Task } from './event-log.js';
 import type { Outbox } from './outbox.js';
@@ -6,7 +7,7 @@ import type { Batch } from './record-cursor.js';
 
 /** What a job does with one partition. Its calls never overlap. */
 export interface Processor {
-  /** Committed together with the offset after the last applied batch. */
+  /** Committed together with the offset after the last applied batch. Its parcels' buffers are then used again. */
   readonly outbox: Outbox;
   /** For how long only a record could give it work. Its reader must then heed a poll's signal. */
   readonly restMs?: number;
@@ -120,9 +121,10 @@ class OverlappedCommits {
       this.#lastShownMs = this.#lastStartMs;
       this.#committedOffset = this.#offset;
     }
+    const state = processor.takeState?.();
     this.#inFlight = task.commit({
       parcels,
-      state: processor.takeState?.(),
+      state,
       offset: this.#offset,
       positions: processor.positions?.(),
       isInterim,
@@ -131,6 +133,8 @@ class OverlappedCommits {
     this.#inFlight.then(
       () => {
         this.#isCommitting = false;
+        for (const { records } of parcels) giveBack(records);
+        if (state) giveBack(state.bytes);
       },
       () => {
         this.#failed = true;

@@ -1,3 +1,4 @@
+import { giveBack } from '../bytes/buffer-pool.js';
 import { ByteWriter } from '../bytes/byte-writer.js';
 import type { Correlator } from '../correlator/correlator.js';
 import type { MonitorRules } from '../correlator/rules.js';
@@ -116,6 +117,8 @@ export class LivePartition implements Processor, PartitionSink {
   async apply(batch: Batch): Promise<void> {
     this.#snapshots.before(batch);
     await this.#partition.apply(new RecordCursor(batch));
+    // All that lasts of a record has been copied.
+    for (const { records } of batch.segments) giveBack(records);
     this.#ticker.advance();
   }
 

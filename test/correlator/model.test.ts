@@ -59,6 +59,9 @@ test('agrees with a naive model under every option, with restarts at random poin
       ).toEqual(model.pendingKeys());
       expect(driver.correlator.counts.replaced).toBe(model.replaced);
       for (const { _reason = 'tuple' } of driver.results) seen.add(_reason);
+      const { heldBytes } = driver.correlator.records.store;
+      driver.restart();
+      expect(driver.correlator.records.store.heldBytes).toBe(heldBytes);
     }),
     { seed: 20270102, numRuns: 2500 },
   );

@@ -1,4 +1,5 @@
 import { Observable } from 'rxjs';
+import { giveBack } from '../../bytes/buffer-pool.js';
 import { LakeweirError } from '../../diagnostics/errors.js';
 import type {
   Appender,
@@ -198,7 +199,9 @@ export class KafkaLog implements EventLog {
 
 function taskOf(producer: Producer, job: Job, partition: number, state: StateWriter): Task {
   const commit = async (step: Step): Promise<void> => {
-    await producer.send([...step.parcels, ...state.parcelsOf(step)]);
+    const pages = state.parcelsOf(step);
+    await producer.send([...step.parcels, ...pages]);
+    for (const { records } of pages) giveBack(records);
     if (!step.isInterim) await producer.sendPositions(job.name, positionsOf(job, partition, step));
     await producer.end('commit');
   };

@@ -24,6 +24,11 @@ export interface Connection {
   readonly clientId: string;
   readonly socket: Pick<Socket, 'write' | 'cork' | 'uncork'>;
   readonly requestQueue: RequestQueue;
+  /** What `processData` holds of the next response. */
+  chunks: Buffer[];
+  readonly bytesBuffered: number;
+  readonly authHandlers: unknown;
+  processData(chunk: Buffer): void;
   /** Does nothing without SASL, or while the login holds. */
   authenticate(): Promise<void>;
   failIfNotConnected(): void;

@@ -2,8 +2,9 @@ import { readRange, wholeTopic } from '../../src/log/read-topic.js';
 import { Project } from '../harness/project.js';
 import { readingLines, readingsTopology } from '../harness/readings.js';
 import { medianOfRounds, totalUsage } from '../harness/sides.js';
-import { type Case, inBothSizes } from './case.js';
+import { type Case, type CaseOptions, inBothSizes, type Size } from './case.js';
 
+const WRITES = 4_000_000;
 const SENSORS = ['a', 'b', 'c', 'd'];
 
 const countTuples = (project: Project): Promise<number> =>
@@ -17,15 +18,15 @@ const countTuples = (project: Project): Promise<number> =>
     return count;
   });
 
-/** `write`, then `run --drain`, on a new topology. Kafka has Avro, which is its faster format. */
-export const embeddedLogCases: Record<string, Case> = inBothSizes(
-  'embedded-log',
-  4_000_000,
-  async ({ count, rounds }, { sides, scratch, servers }) => {
+/** `write`, then `run --drain`, on a new topology. */
+const besideKafka =
+  (format: 'Avro' | 'JSON') =>
+  async ({ count, rounds }: Size, { sides, scratch, servers }: CaseOptions): ReturnType<Case> => {
     const keys = Math.ceil(count / SENSORS.length);
     const details: Record<string, string> = {};
     const usage = await medianOfRounds(sides, rounds, async (side) => {
-      const kafka = side === 'peer' ? await servers() : undefined;
+      const running = side === 'peer' ? await servers() : undefined;
+      const kafka = running && (format === 'Avro' ? running : { brokers: running.brokers });
       const project = await Project.create(scratch, { ...readingsTopology(SENSORS), kafka });
       const writes = await project.file('writes.jsonl', readingLines(keys, SENSORS));
       const steps = [
@@ -38,6 +39,11 @@ export const embeddedLogCases: Record<string, Case> = inBothSizes(
       return { ...totalUsage(steps), output: `${tuples} tuples` };
     });
     const work = { count: keys * SENSORS.length, unit: 'writes' };
-    return { ...work, target: 1, peerName: 'the same on Kafka', ...usage, details };
-  },
-);
+    return { ...work, target: 1, peerName: `Kafka with ${format}`, ...usage, details };
+  };
+
+/** Avro is Kafka's faster format. JSON is the embedded log's, and Kafka's without a registry. */
+export const embeddedLogCases: Record<string, Case> = {
+  ...inBothSizes('embedded-log', WRITES, besideKafka('Avro')),
+  ...inBothSizes('embedded-log-json', WRITES, besideKafka('JSON')),
+};

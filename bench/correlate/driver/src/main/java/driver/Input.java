@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.Queue;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
+import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.utils.Utils;
@@ -34,6 +35,10 @@ final class Input {
   private final WriteEncoder encoder = new WriteEncoder();
   private final Queue<Row> begun = new ArrayDeque<>();
   private int keysMade;
+  private volatile Exception sendFailure;
+  private final Callback noteFailure = (stored, failure) -> {
+    if (failure != null) sendFailure = failure;
+  };
 
   private final class Row {
     final Key key = Key.number(keysMade++);
@@ -57,6 +62,11 @@ final class Input {
     if (DELETES_ON_GET) sendEachPartOnce(producer, keys, pending);
     else sendPartsAgain(producer, keys * PARTS, pending);
     producer.flush();
+  }
+
+  /** A lost write would look like a side that has stalled. */
+  void checkAllStored() {
+    if (sendFailure != null) throw new IllegalStateException("The driver lost a write.", sendFailure);
   }
 
   /** The end of a transaction takes an offset in each partition that gets writes. */
@@ -116,7 +126,7 @@ final class Input {
     for (int column = part; column < COLUMNS.length; column += PARTS) row.values[column] = random.nextDouble(-1000, 1000);
     Key key = row.key;
     beforeWrite.accept(row.isComplete() ? key : null);
-    producer.send(new ProducerRecord<>(topic, IS_KEYLESS ? null : key.text(), encoder.encode(key, row.values, part)));
+    producer.send(new ProducerRecord<>(topic, IS_KEYLESS ? null : key.text(), encoder.encode(key, row.values, part)), noteFailure);
 
     // Where the default partitioner puts the key.
     int partition = Utils.toPositive(Utils.murmur2(key.text())) % nextOffsets.length;

@@ -9,9 +9,11 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /**
@@ -36,7 +38,11 @@ public final class Main {
     Main driver = new Main();
     BufferedReader steps = new BufferedReader(new InputStreamReader(System.in));
     Runtime.getRuntime().addShutdownHook(new Thread(driver::deleteTopics));
-    for (String step; (step = steps.readLine()) != null; ) System.out.println(driver.take(step));
+    for (String step; (step = steps.readLine()) != null; ) {
+      String answer = driver.take(step);
+      driver.input.checkAllStored();
+      System.out.println(answer);
+    }
   }
 
   private String take(String step) throws Exception {
@@ -97,6 +103,12 @@ public final class Main {
     NewTopic writes = topic(inputTopic).configs(Map.of("message.timestamp.type", "LogAppendTime"));
     admin.createTopics(List.of(writes, topic(outputTopic))).all().get();
     if (Input.IS_KEYLESS) admin.createTopics(List.of(topic(inputTopic + "-rekeyed"))).all().get();
+    // A new partition may refuse a producer's first batch and take its second. The first is then never stored.
+    Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
+    for (int partition = 0; partition < partitions; partition++) {
+      ends.put(new TopicPartition(inputTopic, partition), OffsetSpec.latest());
+    }
+    admin.listOffsets(ends).all().get();
   }
 
   private String pace(String keys) throws Exception {

@@ -10,6 +10,7 @@ export type Case = (options: CaseOptions) => Promise<Omit<CaseResult, 'case'>>;
 export interface Size {
   readonly count: number;
   readonly rounds: number;
+  readonly isSmall: boolean;
 }
 
 /** Mostly start-up. */
@@ -23,8 +24,8 @@ export function inBothSizes(
   run: (size: Size, options: CaseOptions) => ReturnType<Case>,
 ): Record<string, Case> {
   const at =
-    (count: number): Case =>
+    (count: number, isSmall: boolean): Case =>
     (options) =>
-      run({ count: Math.ceil(count * options.scale), rounds: ROUNDS }, options);
-  return { [`${name}-small`]: at(SMALL_COUNT), [name]: at(largeCount) };
+      run({ count: Math.ceil(count * options.scale), rounds: ROUNDS, isSmall }, options);
+  return { [`${name}-small`]: at(SMALL_COUNT, true), [name]: at(largeCount, false) };
 }

@@ -30,8 +30,8 @@ const KCAT_CONSUMER = settings(
  * and the goal is to stay within three times its time. On a small input that is Node's start-up,
  * so there the goal is half a second.
  */
-const goalFor = ({ rounds }: Size): { target: number; limits?: { seconds: number } } =>
-  rounds > 1 ? { target: 0, limits: { seconds: 0.5 } } : { target: 0.33 };
+const goalFor = ({ isSmall }: Size): { target: number; limits?: { seconds: number } } =>
+  isSmall ? { target: 0, limits: { seconds: 0.5 } } : { target: 0.33 };
 
 const write =
   (file: string, spell: (write: Write) => string, header?: string) =>

@@ -12,7 +12,7 @@ import { type TableShape, writeShape } from '../events/table-shapes.js';
 import type { Topics } from '../events/topics.js';
 import { checkWriteSize } from '../events/write-marks.js';
 import type { WriteRow } from '../formats/delimited-writes.js';
-import { Outbox } from '../log/outbox.js';
+import { Outbox, type Span } from '../log/outbox.js';
 import { Spool } from '../log/spool.js';
 import { SharedCommits } from './shared-commits.js';
 
@@ -108,8 +108,8 @@ export class WriteLines {
 
   #addWrite(bytes: Buffer, start: number, end: number): void {
     checkWriteSize(end - start);
-    this.#decoder.decodeJson(bytes, start, end, this.#row);
-    this.#keepRow();
+    const isPrinted = this.#decoder.decodeJson(bytes, start, end, this.#row);
+    this.#keepRow(isPrinted ? { bytes, start, length: end - start } : undefined);
   }
 
   #addValues(values: WriteRow['values']): void {
@@ -142,8 +142,8 @@ export class WriteLines {
     parseCell(type, text, this.#topics.zone, cells);
   }
 
-  #keepRow(): void {
-    this.#encoder.add(this.#outbox, this.#row);
+  #keepRow(printed?: Span): void {
+    this.#encoder.add(this.#outbox, this.#row, undefined, printed);
     this.#writes++;
   }
 }

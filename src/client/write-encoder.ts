@@ -3,12 +3,12 @@ import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import { KeyRounding } from '../events/key-rounding.js';
 import { homeOf, KeyText } from '../events/key-text.js';
-import type { RowEncoder } from '../events/row-encoder.js';
+import { JsonEncoder, type RowEncoder } from '../events/row-encoder.js';
 import { keyColumnsOf, type TableShape, writeShape } from '../events/table-shapes.js';
 import type { Topics } from '../events/topics.js';
 import { checkWriteSize } from '../events/write-marks.js';
 import type { Topic } from '../log/event-log.js';
-import type { Header, Outbox } from '../log/outbox.js';
+import type { Header, Outbox, Span } from '../log/outbox.js';
 
 /** A record's lengths, and a header that names a topic. */
 const MAX_FRAMING_BYTES = 320;
@@ -40,10 +40,10 @@ export class WriteEncoder {
 
   /**
    * Returns the size of the record's key and value. The row must have its key columns.
-   * Throws a BadDataError, and adds nothing, if it is too large.
+   * Throws a BadDataError, and adds nothing, if it is too large. `printed` is its JSON, if that is at hand.
    */
-  add(outbox: Outbox, write: Row, header?: Header): number {
-    const value = this.#encode(write);
+  add(outbox: Outbox, write: Row, header?: Header, printed?: Span): number {
+    const value = printed && this.#encoder instanceof JsonEncoder ? printed : this.#encode(write);
     // The write keeps its own time, so that a replay can round it otherwise.
     this.#rounding.apply(write);
     const key = this.#keyText.of(write);

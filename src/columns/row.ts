@@ -15,6 +15,8 @@ export class Row {
   readonly ends: Int32Array;
   /** Copying these is faster than `fill`. */
   readonly #noStarts: Int32Array;
+  /** Set aside while the cells lie elsewhere. */
+  #ownBytes: Buffer | undefined;
 
   constructor(width: number) {
     this.starts = new Int32Array(width).fill(-1);
@@ -23,10 +25,16 @@ export class Row {
   }
 
   clear(): void {
-    this.cells.length = 0;
-    const starts = this.starts;
-    if (starts.length > FEW_COLUMNS) starts.set(this.#noStarts);
-    else for (let column = 0; column < starts.length; column++) starts[column] = -1;
+    this.cells.adopt(this.#ownBytes ?? this.cells.bytes, 0);
+    this.#ownBytes = undefined;
+    this.#clearColumns();
+  }
+
+  /** As `clear`, for cells that lie in another's bytes. Adding a cell would copy all of those. */
+  clearOnto(bytes: Buffer): void {
+    this.#ownBytes ??= this.cells.bytes;
+    this.cells.adopt(bytes, bytes.length);
+    this.#clearColumns();
   }
 
   has(column: number): boolean {
@@ -76,5 +84,11 @@ export class Row {
   /** Gives a column what was appended to `cells` since their length was `from`. */
   claim(column: number, from: number): void {
     this.place(column, from, this.cells.length);
+  }
+
+  #clearColumns(): void {
+    const starts = this.starts;
+    if (starts.length > FEW_COLUMNS) starts.set(this.#noStarts);
+    else for (let column = 0; column < starts.length; column++) starts[column] = -1;
   }
 }

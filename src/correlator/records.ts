@@ -29,6 +29,7 @@ export class Records {
   readonly #chosen: Int32Array;
   /** The first riding value of each write that `gather` took from. */
   readonly #riders: number[] = [];
+  #warmedHashes = new Int32Array(0);
   #guesses = new Int32Array(0);
 
   constructor(rules: MonitorRules) {
@@ -42,16 +43,16 @@ export class Records {
     this.#chosen = new Int32Array(rules.columns.length);
   }
 
-  /** The record of a write's key, or 0 if the key holds nothing. */
-  find(write: Row): number {
+  /** The record of a write's key, or 0 if the key holds nothing. The index is its place in the last `warm`. */
+  find(write: Row, warmedIndex = -1): number {
     this.key.take(write);
-    return this.findKey();
+    return warmedIndex < 0 ? this.findKey() : this.findKey(this.#warmedHashes[warmedIndex]);
   }
 
   /** The same for what `key` has taken. */
-  findKey(): number {
-    this.#hash = this.store.keys.hash(this.key);
-    return this.store.keys.find(this.key, this.#hash);
+  findKey(hash = this.store.keys.hash(this.key)): number {
+    this.#hash = hash;
+    return this.store.keys.find(this.key, hash);
   }
 
   /** Makes a record for the key that was just not found. Call `closeIfEmpty` when done with it. */
@@ -62,10 +63,13 @@ export class Records {
   /** Speeds up the coming writes, and changes nothing. */
   warm(writes: readonly Row[], count: number): void {
     const { keys } = this.store;
-    if (this.#guesses.length < count) this.#guesses = new Int32Array(writes.length);
+    if (this.#guesses.length < count) {
+      this.#warmedHashes = new Int32Array(writes.length);
+      this.#guesses = new Int32Array(writes.length);
+    }
     for (let index = 0; index < count; index++) {
       this.key.take(writes[index]!);
-      this.#guesses[index] = keys.hash(this.key);
+      this.#guesses[index] = this.#warmedHashes[index] = keys.hash(this.key);
     }
     keys.guessEntries(this.#guesses, count);
     this.store.warmer.warmRecords(this.#guesses, count, this.roles.watched);

@@ -72,12 +72,13 @@ export class AvroReader {
   readonly #plans: readonly FieldPlan[];
   readonly #steps: Int32Array;
   readonly #reader = new ByteReader();
+  #isInPlace: boolean;
 
   constructor(
     writer: readonly WriterField[],
     fields: readonly Field[],
     zone: TimeZone,
-    { ignoreExtra = false } = {},
+    { ignoreExtra = false, inPlace = false } = {},
   ) {
     this.#fields = fields;
     this.#zone = zone;
@@ -97,16 +98,25 @@ export class AvroReader {
       };
     });
     this.#steps = stepsOf(this.#plans);
+    const converts = this.#plans.some(({ branches }) =>
+      branches.some(({ action }) => action === 'convert'),
+    );
+    this.#isInPlace = inPlace && !converts;
   }
 
-  /** The row gets a copy of the whole record, in which most of its cells lie as they are. */
+  /** Most cells lie in the record as they are. Unless it is read in place, the row gets a copy of it. */
   read(bytes: Buffer, start: number, end: number, row: Row): void {
     const reader = this.#reader.open(bytes, start, end);
     const plans = this.#plans;
     const steps = this.#steps;
-    const { starts, ends, cells } = row;
-    const shift = cells.length - start;
-    cells.copy(bytes, start, end);
+    const { starts, ends } = row;
+    const shift = this.#isInPlace ? 0 : -start;
+    if (this.#isInPlace) {
+      row.clearOnto(bytes);
+    } else {
+      row.clear();
+      row.cells.copy(bytes, start, end);
+    }
     const view = viewOf(bytes);
     let at = start;
     let index = 0;
@@ -159,8 +169,10 @@ export class AvroReader {
         // Without its padding, which would make equal keys differ.
         let last = reader.at - 1;
         while (last > start && (reader.bytes[last]! & 0x7f) === 0) last--;
-        row.cells.bytes[last + shift]! &= 0x7f;
-        row.place(plan.column, start + shift, last + 1 + shift);
+        if (last + 1 === reader.at) break;
+        this.#isInPlace = false;
+        row.set(plan.column, reader.bytes, start, last + 1);
+        row.cells.bytes[row.cells.length - 1]! &= 0x7f;
         return;
       }
       case 'skip':

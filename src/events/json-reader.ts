@@ -18,6 +18,8 @@ export class JsonReader {
   readonly #names: Buffer[];
   /** Finds a column from the bytes of its name, with no string made. */
   readonly #columnsByHash: Map<number, number>;
+  /** The column that last came first, and then the one that last came after each. */
+  readonly #lastAfter: Int32Array;
   readonly #ignoreExtra: boolean;
   readonly #scanner = new JsonScanner();
 
@@ -25,27 +27,41 @@ export class JsonReader {
     this.#ignoreExtra = ignoreExtra;
     this.#fields = fields;
     this.#zone = zone;
+    this.#lastAfter = new Int32Array(fields.length + 1);
     this.#names = fields.map(({ name }) => Buffer.from(name));
     this.#columnsByHash = new Map(
       this.#names.map((name, column) => [namesHash(name, 0, name.length), column]),
     );
   }
 
-  read(bytes: Buffer, start: number, end: number, row: Row): void {
+  /** True only if the bytes are what printing the row would give, with its nulls left out. */
+  read(bytes: Buffer, start: number, end: number, row: Row): boolean {
     const scanner = this.#scanner;
+    let isPrinted = true;
     scanner.open(bytes, start, end);
     for (let column = -1; scanner.nextField();) {
-      // Most records have their fields in the columns' order.
-      column = this.#isNamed(column + 1) ? column + 1 : this.#namedColumn();
+      const before = column;
+      column = this.#columnAfter(before);
       const kind = scanner.value();
+      isPrinted &&= column > before && kind !== 'null';
       if (column < 0) continue;
       try {
         if (row.has(column)) throw new BadDataError('it is given twice');
-        if (kind !== 'null') this.#setCell(column, kind, row);
+        if (kind !== 'null' && !this.#setCell(column, kind, row)) isPrinted = false;
       } catch (error) {
         throw inColumn(this.#fields[column], error);
       }
     }
+    return isPrinted && scanner.isTerse;
+  }
+
+  /** Most records have the fields of the one before, in its order. */
+  #columnAfter(before: number): number {
+    const guess = this.#lastAfter[before + 1]!;
+    if (this.#isNamed(guess)) return guess;
+    const column = this.#namedColumn();
+    if (column >= 0) this.#lastAfter[before + 1] = column;
+    return column;
   }
 
   #isNamed(column: number): boolean {
@@ -66,13 +82,15 @@ export class JsonReader {
     return column;
   }
 
-  #setCell(column: number, kind: ValueKind, row: Row): void {
+  /** Returns whether the value is a string or a number in a column of that type. */
+  #setCell(column: number, kind: ValueKind, row: Row): boolean {
     const scanner = this.#scanner;
     const field = this.#fields[column]!;
     const type = field.type.kind;
     const { cells } = row;
     const from = cells.length;
     const number = kind === 'number' ? scanner.plainNumber : Number.NaN;
+    let isOfItsType = true;
     if (kind === 'string' && type === 'string' && !scanner.escaped && !field.list) {
       cells.copy(scanner.bytes, scanner.start, scanner.end);
     } else if (kind === 'number' && type === 'double') {
@@ -82,11 +100,15 @@ export class JsonReader {
       (type === 'int' ? (number | 0) === number : type === 'long' && Number.isInteger(number))
     ) {
       cells.varint(number);
-    } else if (!takePlainCell(field.type, scanner.bytes, scanner.start, scanner.end, cells)) {
-      const text = scanner.text();
-      checkKind(field, kind, text);
-      parseCell(field.type, text, this.#zone, cells);
+    } else {
+      isOfItsType = false;
+      if (!takePlainCell(field.type, scanner.bytes, scanner.start, scanner.end, cells)) {
+        const text = scanner.text();
+        checkKind(field, kind, text);
+        parseCell(field.type, text, this.#zone, cells);
+      }
     }
     row.claim(column, from);
+    return isOfItsType;
   }
 }

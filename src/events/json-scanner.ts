@@ -22,6 +22,8 @@ const SMALL_E = code('e');
 const CAPITAL_E = code('E');
 /** The least number of 15 digits. */
 const FULL_HEAD = 1e14;
+/** With more, a number may be small enough to print with an exponent. */
+const PLAIN_DECIMALS = 6;
 
 /**
  * Finds JSON values in bytes. JSON.parse would round long numbers before a column could check
@@ -38,6 +40,8 @@ export class JsonScanner {
   plainNumber = 0;
   /** It had over 15 digits, so it may be whole though its text is not. */
   isRounded = false;
+  /** No white space, escape or number so far is other than `JSON.stringify` would have it. */
+  isTerse = true;
 
   #head = 0;
   #tail = 0;
@@ -103,6 +107,7 @@ export class JsonScanner {
       bytes[start] === 0xef && end - start > 3 && bytes.readUintBE(start, 3) === 0xefbbbf;
     this.#at = hasByteOrderMark ? start + 3 : start;
     this.#isFirst = true;
+    this.isTerse = !hasByteOrderMark;
   }
 
   #nextBefore(closing: number): boolean {
@@ -138,6 +143,7 @@ export class JsonScanner {
       seenBits |= byte;
       if (byte === BACKSLASH) {
         this.escaped = true;
+        this.isTerse = false;
         at++;
       }
     }
@@ -176,6 +182,10 @@ export class JsonScanner {
       this.#digits();
     }
     this.plainNumber = hasExponent ? Number.NaN : negative ? -size : size;
+    const hasSpareZero =
+      fractionDigits > 0 ? this.bytes[this.#at - 1] === ZERO : negative && size === 0;
+    if (hasExponent || hasSpareZero || this.isRounded || fractionDigits > PLAIN_DECIMALS)
+      this.isTerse = false;
     this.end = this.#at;
     return 'number';
   }
@@ -237,6 +247,7 @@ export class JsonScanner {
       const byte = this.bytes[this.#at]!;
       if (byte > 0x20) return byte;
       if (byte !== 0x20 && byte !== 0x0a && byte !== 0x0d && byte !== 0x09) return byte;
+      this.isTerse = false;
     }
     return -1;
   }

@@ -19,6 +19,13 @@ export const schemaIdOf = (bytes: Buffer, start: number, end: number): number | 
       bytes[start + 4]!
     : undefined;
 
+export interface DecoderOptions {
+  /** A record's other fields are passed over instead of refused. */
+  readonly ignoreExtra?: boolean;
+  /** The caller adds no cell to a row, and is done with it before the record's bytes change. */
+  readonly inPlace?: boolean;
+}
+
 /** Reads a record's value, JSON or Avro, into a Row. */
 export class RowDecoder {
   readonly #fields: readonly Field[];
@@ -26,12 +33,11 @@ export class RowDecoder {
   readonly #json: JsonReader;
   readonly #avro: SchemaCache<AvroReader>;
 
-  /** With `ignoreExtra`, a record's other fields are passed over instead of refused. */
   constructor(
     fields: readonly Field[],
     zone: TimeZone,
     registry?: SchemaRegistry,
-    options: { ignoreExtra?: boolean } = {},
+    options: DecoderOptions = {},
   ) {
     this.#fields = fields;
     this.#required = fields.flatMap(({ required }, column) => (required ? [column] : []));
@@ -55,16 +61,17 @@ export class RowDecoder {
     }
     const reader = this.#avro.get(id);
     if (!reader) return false;
-    row.clear();
     reader.read(bytes, start + AVRO_FRAME_BYTES, end, row);
     this.#checkRequired(row);
     return true;
   }
 
-  decodeJson(bytes: Buffer, start: number, end: number, row: Row): void {
+  /** True only if the bytes are the row's printed JSON, with its nulls left out. */
+  decodeJson(bytes: Buffer, start: number, end: number, row: Row): boolean {
     row.clear();
-    this.#json.read(bytes, start, end, row);
+    const isPrinted = this.#json.read(bytes, start, end, row);
     this.#checkRequired(row);
+    return isPrinted;
   }
 
   fetchSchema(): Promise<void> {

@@ -3,7 +3,7 @@ import type { TimeZone } from '../time/time-zone.js';
 import { DeadLetters, deadLetterEvent } from './dead-letter.js';
 import { EventReader, EventWriter } from './event-codec.js';
 import type { EventType } from './event-type.js';
-import { RowDecoder } from './row-decoder.js';
+import { type DecoderOptions, RowDecoder } from './row-decoder.js';
 import { AvroEncoder, JsonEncoder, type RowEncoder } from './row-encoder.js';
 import { avroSchemaOf, type Field, type RowShape } from './row-shape.js';
 import type { SchemaRegistry } from './schema-registry.js';
@@ -90,8 +90,8 @@ export class Topics {
     return new AvroEncoder(shape.fields, id);
   }
 
-  decoder(fields: readonly Field[]): RowDecoder {
-    return new RowDecoder(fields, this.zone, this.registry);
+  decoder(fields: readonly Field[], options?: DecoderOptions): RowDecoder {
+    return new RowDecoder(fields, this.zone, this.registry, options);
   }
 
   async eventWriter<Value>(type: EventType<Value>): Promise<EventWriter<Value>> {

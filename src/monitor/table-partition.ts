@@ -162,7 +162,7 @@ export class TablePartition {
   #route(record: RecordCursor, write: Row, mark: WriteMark | undefined): void {
     const { correlators } = this;
     // A key that is held here is at home here, and it must be looked up anyway.
-    const found = correlators[0]?.records.find(write) ?? 0;
+    const found = correlators[0]?.records.find(write, this.#reader.warmedIndex) ?? 0;
     const home = found ? this.#partition : this.#keyText.homeOf(write, this.#partitions);
     const isAway = home !== this.#partition;
     if (isAway) this.#detours.sentAway();

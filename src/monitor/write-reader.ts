@@ -8,7 +8,7 @@ import type { Topics } from '../events/topics.js';
 import { checkWriteSize } from '../events/write-marks.js';
 import type { RecordCursor } from '../log/record-cursor.js';
 
-const LOOK_AHEAD = 64;
+const LOOK_AHEAD = 128;
 /** Less state than this stays in the processor's cache by itself. */
 const CACHED_BYTES = 2 ** 22;
 const MAX_AHEAD_WRITE_BYTES = 4096;
@@ -18,6 +18,9 @@ const MAX_AHEAD_WRITE_BYTES = 4096;
  * their records can be fetched from memory together. That changes no result.
  */
 export class WriteReader {
+  /** The last write's place among those that the monitors were warmed for; -1 if it has none. */
+  warmedIndex = -1;
+
   readonly #decoder: RowDecoder;
   readonly #rounding: KeyRounding;
   readonly #correlators: readonly Correlator[];
@@ -32,7 +35,9 @@ export class WriteReader {
 
   constructor(topics: Topics, table: TableShape, correlators: readonly Correlator[]) {
     const { fields } = writeShape(table);
-    this.#decoder = topics.decoder(fields);
+    this.#decoder = topics.decoder(fields, {
+      inPlace: !table.columns.some(({ roundMs }) => roundMs),
+    });
     this.#rounding = new KeyRounding(table);
     this.#correlators = correlators;
     this.#row = new Row(fields.length);
@@ -60,9 +65,11 @@ export class WriteReader {
       this.#aheadTaken < this.#aheadCount &&
       this.#aheadOffsets[this.#aheadTaken]! <= record.offset
     ) {
-      if (this.#aheadOffsets[this.#aheadTaken++] === record.offset)
-        return this.#aheadRows[this.#aheadTaken - 1];
+      this.warmedIndex = this.#aheadTaken++;
+      if (this.#aheadOffsets[this.warmedIndex] === record.offset)
+        return this.#aheadRows[this.warmedIndex];
     }
+    this.warmedIndex = -1;
     return this.#decode(record, this.#row) ? this.#row : undefined;
   }
 

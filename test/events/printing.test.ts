@@ -2,7 +2,9 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteWriter } from '../../src/bytes/byte-writer.js';
 import { Row } from '../../src/columns/row.js';
+import { JsonReader } from '../../src/events/json-reader.js';
 import { JsonEncoder } from '../../src/events/row-encoder.js';
+import { UTC } from '../../src/time/time-zone.js';
 
 const encoder = new JsonEncoder([
   { name: 'number', type: { kind: 'double' } },
@@ -26,4 +28,50 @@ test('doubles and strings print as JSON.stringify prints them', async () => {
     }),
     { numRuns: 10_000 },
   );
+});
+
+test('a record that is taken for printed is what printing it gives', async () => {
+  const fields = [
+    { name: 'a', type: { kind: 'double' } },
+    { name: 'b', type: { kind: 'long' } },
+    { name: 'c', type: { kind: 'string' } },
+  ] as const;
+  const [reader, printer] = [
+    new JsonReader(fields, UTC),
+    new JsonEncoder(fields, { omitNulls: true }),
+  ];
+  const rarely = (...texts: string[]): fc.Arbitrary<string> =>
+    fc.oneof({ weight: 9, arbitrary: fc.constant('') }, fc.constantFrom(...texts));
+  const whole = fc.stringMatching(/^-?(0|[1-9][019]{0,17})$/);
+  const joined = (...parts: fc.Arbitrary<string>[]): fc.Arbitrary<string> =>
+    fc.tuple(...parts).map((texts) => texts.join(''));
+  const values = {
+    a: joined(whole, fc.stringMatching(/^(\.[015]{1,8})?$/), rarely('e2', 'E-1')),
+    b: joined(whole, rarely('.0', 'e1')),
+    c: joined(fc.constant('"é x'), rarely('\\n', '\\u0041', '\\/', '\x7f'), fc.constant('"')),
+  };
+  const member = (name: keyof typeof values): fc.Arbitrary<string> =>
+    joined(
+      fc.constant(`"${name}":`),
+      rarely(' '),
+      fc.oneof({ weight: 9, arbitrary: values[name] }, fc.constant('null')),
+    );
+  const members = fc
+    .shuffledSubarray(['a', 'b', 'c'] as const)
+    .chain((names) => fc.tuple(...names.map(member)));
+  const record = joined(
+    rarely('\ufeff', ' '),
+    members.map((texts) => `{${texts}}`),
+    rarely('\r'),
+  );
+  const outcomes = { true: 0, false: 0 };
+  const property = fc.property(record, (text) => {
+    const [bytes, row, out] = [Buffer.from(text), new Row(fields.length), new ByteWriter()];
+    const isPrinted = reader.read(bytes, 0, bytes.length, row);
+    outcomes[`${isPrinted}`]++;
+    printer.encode(row, out);
+    if (isPrinted) expect(out.view().toString()).toBe(text);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 20_000 });
+  expect(Math.min(outcomes.true, outcomes.false)).toBeGreaterThan(2000);
 });

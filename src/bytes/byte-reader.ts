@@ -11,7 +11,8 @@ export class ByteReader {
   end = 0;
 
   open(bytes: Buffer, start = 0, end = bytes.length): this {
-    this.bytes = bytes;
+    // Storing a young object in an old one costs a call to the collector.
+    if (bytes !== this.bytes) this.bytes = bytes;
     this.at = start;
     this.end = end;
     return this;

@@ -14,7 +14,7 @@ import {
 } from './value-layout.js';
 
 const WARMED_KEYS = 128;
-const RECENT = 2 ** 16;
+const RECENT = 2 ** 17;
 
 /**
  * Brings what will soon be needed into the processor's cache, and changes nothing. Among a million
@@ -39,7 +39,7 @@ export class CacheWarmer {
   }
 
   /** Records, with the values that their next write would take. */
-  warmRecords(records: Int32Array, count: number, watched: readonly number[]): void {
+  warmRecords(records: Int32Array, count: number, watched: Int32Array): void {
     const { words } = this.#heap;
     let loaded = 0;
     for (let index = 0; index < count; index++) {
@@ -50,8 +50,8 @@ export class CacheWarmer {
     for (let index = 0; index < count && found + watched.length < values.length; index++) {
       const record = records[index]!;
       if (words[record + VALUE_COUNT]! < watched.length - 1) continue;
-      for (const column of watched) {
-        const head = words[record + QUEUES + column * QUEUE_WORDS]!;
+      for (let place = 0; place < watched.length; place++) {
+        const head = words[record + QUEUES + watched[place]! * QUEUE_WORDS]!;
         if (head !== 0) values[found++] = head;
       }
     }

@@ -64,7 +64,7 @@ export class RecordKey {
   }
 
   #lieAt(bytes: Buffer, start: number, end: number): void {
-    this.bytes = bytes;
+    if (bytes !== this.bytes) this.bytes = bytes;
     this.start = start;
     this.end = end;
   }

@@ -72,7 +72,7 @@ export class Records {
       this.#guesses[index] = this.#warmedHashes[index] = keys.hash(this.key);
     }
     keys.guessEntries(this.#guesses, count);
-    this.store.warmer.warmRecords(this.#guesses, count, this.roles.watched);
+    this.store.warmer.warmRecords(this.#guesses, count, this.watched);
   }
 
   closeIfEmpty(record: number): void {

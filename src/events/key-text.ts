@@ -32,7 +32,7 @@ export class KeyText {
     const column = this.#plainColumn;
     if (column < 0) return this.#key.length === 0 ? null : this.#spell(row);
     const cell = this.#cell;
-    cell.bytes = row.cells.bytes;
+    if (cell.bytes !== row.cells.bytes) cell.bytes = row.cells.bytes;
     cell.start = row.starts[column]!;
     cell.length = row.ends[column]! - cell.start;
     return cell;

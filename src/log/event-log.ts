@@ -106,6 +106,14 @@ export interface Reader {
   close(): void;
 }
 
+/** How a log on which each read is costly may do with fewer. */
+export interface ReadPace {
+  /** For how long records may gather, once the reader has caught up. */
+  readonly gatherMs?: number;
+  /** In a backlog, a batch may be larger than usual as long as it has no more records than this. */
+  readonly backlogRecords?: number | undefined;
+}
+
 /** An append failed, and any of its records may be stored all the same. */
 export class InDoubtError extends LakeweirError {}
 
@@ -142,8 +150,7 @@ export interface EventLog {
   /** Appends all parcels durably, or none. The size says how long that may take. */
   publish(parcels: Iterable<Parcel>, sizeBytes?: number): Promise<void>;
   openAppender(): Appender;
-  /** A log on which each read is costly may let records gather for a time, once the reader has caught up. */
-  openReader(topic: string, partition: number, offset: number, gatherMs?: number): Reader;
+  openReader(topic: string, partition: number, offset: number, pace?: ReadPace): Reader;
   /**
    * Shares a job's partitions among the processes that join, until the signal aborts.
    * Emits after each sharing, with the partitions that this process gained, if any.

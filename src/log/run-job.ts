@@ -77,10 +77,11 @@ export class JobPipeline implements Pipeline {
       const processor = await startProcessor(partition, saved, ended);
       // What came sooner would only wait for its commit.
       const gatherMs = caughtUpCommitMs(settings.commitIntervalMs);
+      const pace = { gatherMs, backlogRecords: processor.backlogRecords };
       return {
         processor,
         offset,
-        reader: settings.log.openReader(input.name, partition, offset, gatherMs),
+        reader: settings.log.openReader(input.name, partition, offset, pace),
       };
     });
   }

@@ -11,6 +11,8 @@ export interface Processor {
   readonly outbox: Outbox;
   /** For how long only a record could give it work. Its reader must then heed a poll's signal. */
   readonly restMs?: number;
+  /** How many records it takes at a time in a backlog, if that is more than a usual batch has. */
+  readonly backlogRecords?: number;
   /** Also gets batches without records, several times a second unless it rests. A rejection drops the task. */
   apply(batch: Batch): Promise<void>;
   /** Other tasks go by its progress, so each commit must show that. */

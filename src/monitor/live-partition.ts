@@ -99,6 +99,11 @@ export class LivePartition implements Processor, PartitionSink {
     return this.nextExpiryMs - Math.max(this.#plan.clock.now(), this.#partition.logTimeMs);
   }
 
+  /** Partitions keep pace only between batches, so a batch must be a small part of the lead. */
+  get backlogRecords(): number {
+    return this.#maxLeadOffsets / 4;
+  }
+
   get isFollowed(): boolean {
     return this.#forwardedSincePause > 0;
   }

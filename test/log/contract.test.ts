@@ -167,7 +167,7 @@ describe.each<[string, OpenLogs, boolean]>([
   it('gives a reader that lets records gather all of them, in order', async () => {
     const [log] = await open();
     const topic = await newTopic(log);
-    const reader = log.openReader(topic.name, 0, 0, 100);
+    const reader = log.openReader(topic.name, 0, 0, { gatherMs: 100 });
     onTestFinished(() => reader.close());
     const sent = ['a', 'b', 'c', 'd'];
     const seen: string[] = [];

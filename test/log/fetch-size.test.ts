@@ -4,8 +4,13 @@ import { FetchSize } from '../../src/log/kafka/fetch-size.js';
 const MIB = 2 ** 20;
 
 /** A reader that has fetched one mebibyte. */
-function reader({ records = 1000, unpacked = MIB, caughtUp = false } = {}): FetchSize {
-  const size = new FetchSize();
+function reader({
+  records = 1000,
+  unpacked = MIB,
+  caughtUp = false,
+  mostRecords = 30_000,
+} = {}): FetchSize {
+  const size = new FetchSize(mostRecords);
   onTestFinished(() => size.close());
   const segment = { records: Buffer.alloc(unpacked), baseOffset: 0, timeMs: 0, appendTime: true };
   size.follow({ segments: [segment], offset: 0, nextOffset: records, caughtUp }, MIB);
@@ -18,6 +23,7 @@ test.each([
   ['small records', { records: 40_000 }, 1],
   ['records that unpack to twice their size', { unpacked: 2 * MIB }, 2],
   ['records that unpack to much more', { unpacked: 16 * MIB }, 1],
+  ['a reader that asks for no more', { mostRecords: 0 }, 1],
   ['no backlog', { caughtUp: true }, 1],
 ])('the next fetch, with %s', (_, fetched, mebibytes) => {
   expect(reader(fetched).bytes).toBe(mebibytes * MIB);

@@ -9,6 +9,7 @@ import type {
   Lease,
   Parcel,
   Reader,
+  ReadPace,
   Saved,
   Step,
   Task,
@@ -95,8 +96,8 @@ export class KafkaLog implements EventLog {
     return new KafkaAppender(this.#options);
   }
 
-  openReader(topic: string, partition: number, offset: number, gatherMs = 0): Reader {
-    return new PartitionReader(this.#options, topic, partition, offset, gatherMs);
+  openReader(topic: string, partition: number, offset: number, pace: ReadPace = {}): Reader {
+    return new PartitionReader(this.#options, topic, partition, offset, pace);
   }
 
   join(job: Job, leave: AbortSignal): Observable<Lease[]> {

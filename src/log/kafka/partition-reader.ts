@@ -1,7 +1,7 @@
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 import { LakeweirError } from '../../diagnostics/errors.js';
 import { within } from '../../time/waiting.js';
-import type { Reader } from '../event-log.js';
+import type { Reader, ReadPace } from '../event-log.js';
 import { type Batch, emptyBatch, lostBatch } from '../record-cursor.js';
 import { fetchPartition } from './fetch-request.js';
 import { FetchSize } from './fetch-size.js';
@@ -21,7 +21,7 @@ export class PartitionReader implements Reader {
   readonly #topic: string;
   readonly #partition: number;
   readonly #gatherMs: number;
-  readonly #size = new FetchSize();
+  readonly #size: FetchSize;
   #offset: number;
   #caughtUp = false;
   /** One fetch runs ahead, while the caller works on the batch before it. */
@@ -32,13 +32,14 @@ export class PartitionReader implements Reader {
     topic: string,
     partition: number,
     offset: number,
-    gatherMs: number,
+    { gatherMs = 0, backlogRecords = 0 }: ReadPace,
   ) {
     this.#options = options;
     this.#session = new Session(options);
     this.#topic = topic;
     this.#partition = partition;
     this.#gatherMs = gatherMs;
+    this.#size = new FetchSize(backlogRecords);
     this.#offset = offset;
     this.#ahead = this.#fetchAhead(offset, 0);
   }

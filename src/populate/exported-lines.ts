@@ -71,10 +71,13 @@ export async function* exportedLines(duckDb: DuckDb, job: Export): AsyncGenerato
       if (wasWritten) await writing;
       const chunk = Buffer.allocUnsafeSlow(size);
       const { bytesRead } = await file.read(chunk, 0, size, position);
-      const end = chunk.subarray(0, bytesRead).lastIndexOf(LINE_FEED) + 1;
+      // DuckDB's threads write out of order, and what is still missing reads as zeros.
+      const gap = wasWritten ? -1 : chunk.subarray(0, bytesRead).indexOf(0);
+      const sureBytes = gap < 0 ? bytesRead : gap;
+      const end = chunk.subarray(0, sureBytes).lastIndexOf(LINE_FEED) + 1;
       position += end;
       if (end > 0) yield chunk.subarray(0, end);
-      else if (bytesRead === size) size *= 2;
+      else if (sureBytes === size) size *= 2;
       else if (wasWritten) return;
       else await Promise.race([ended, delay(POLL_MS)]);
     }

@@ -2,6 +2,8 @@
  * Lends the large buffers that pass through a task. Each lives long enough to grow old, and V8 would
  * mark its whole heap for every 64 MB of them. One that is never given back is simply collected.
  */
+import { steppedSize } from './size-steps.js';
+
 const LEAST_BYTES = 2 ** 15;
 const MOST_BYTES = 2 ** 23;
 
@@ -9,16 +11,10 @@ const lent = new WeakSet<ArrayBufferLike>();
 /** By size. They are held weakly, so that an idle process lets go of them. */
 let spares = new WeakRef(new Map<number, ArrayBufferLike[]>());
 
-/** Four sizes for each power of two. */
-function capacityFor(size: number): number {
-  const step = 1 << (29 - Math.clz32(size));
-  return (size + step - 1) & -step;
-}
-
 /** It holds old data. */
 export function borrow(size: number): Buffer {
   if (size < LEAST_BYTES || size > MOST_BYTES) return Buffer.allocUnsafe(size);
-  const capacity = capacityFor(size);
+  const capacity = steppedSize(size);
   const memory = spares.deref()?.get(capacity)?.pop() ?? Buffer.allocUnsafeSlow(capacity).buffer;
   lent.add(memory);
   return Buffer.from(memory, 0, size);

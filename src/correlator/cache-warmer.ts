@@ -6,8 +6,7 @@ import {
   ENTRY_WORDS,
   NEWER,
   OLDER,
-  QUEUE_WORDS,
-  QUEUES,
+  queueOf,
   RECORD,
   TAG,
   VALUE_COUNT,
@@ -51,7 +50,7 @@ export class CacheWarmer {
       const record = records[index]!;
       if (words[record + VALUE_COUNT]! < watched.length - 1) continue;
       for (let place = 0; place < watched.length; place++) {
-        const head = words[record + QUEUES + watched[place]! * QUEUE_WORDS]!;
+        const head = words[queueOf(record, watched[place]!)]!;
         if (head !== 0) values[found++] = head;
       }
     }

@@ -1,13 +1,13 @@
 import { type View, viewOf } from '../bytes/byte-runs.js';
+import { steppedSize } from '../bytes/size-steps.js';
 import { OutageError } from '../diagnostics/errors.js';
 
 const MAX_WORDS = 2 ** 29 - 2;
 const EXACT_WORDS = 128;
 
-/** Even, so that doubles stay aligned. Large blocks come in four sizes for each power of two. */
+/** Even, so that doubles stay aligned. */
 function blockWords(words: number): number {
-  const step = words <= EXACT_WORDS ? 2 : 1 << (29 - Math.clz32(words));
-  return (words + step - 1) & -step;
+  return words <= EXACT_WORDS ? (words + 1) & -2 : steppedSize(words);
 }
 
 function sizeClass(block: number): number {

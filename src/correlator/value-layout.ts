@@ -46,3 +46,6 @@ export const DISTANCE_SHIFT = 14;
 export const VALUE_COUNT = 0;
 export const QUEUES = 1;
 export const QUEUE_WORDS = 2;
+
+export const queueOf = (record: number, column: number): number =>
+  record + QUEUES + column * QUEUE_WORDS;

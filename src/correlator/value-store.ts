@@ -25,6 +25,7 @@ import {
   OLDER,
   QUEUE_WORDS,
   QUEUES,
+  queueOf,
   RECORD,
   RIDING,
   ROLE_MASK,
@@ -124,11 +125,11 @@ export class ValueStore {
   }
 
   head(record: number, column: number): number {
-    return this.heap.words[record + QUEUES + column * QUEUE_WORDS]!;
+    return this.heap.words[queueOf(record, column)]!;
   }
 
   queueLength(record: number, column: number): number {
-    const behind = this.heap.words[record + QUEUES + column * QUEUE_WORDS + 1]!;
+    const behind = this.heap.words[queueOf(record, column) + 1]!;
     return this.head(record, column) === 0 ? 0 : behind + 1;
   }
 
@@ -192,7 +193,7 @@ export class ValueStore {
   /** Puts a value at the end of its column's queue. */
   enqueue(record: number, value: number): void {
     const { words } = this.heap;
-    const queue = record + QUEUES + this.column(value) * QUEUE_WORDS;
+    const queue = queueOf(record, this.column(value));
     const head = words[queue]!;
     if (head === 0) {
       words[queue] = value;
@@ -210,7 +211,7 @@ export class ValueStore {
     let index = 0;
     for (; index < count; index++) {
       const value = values[index]!;
-      const queue = record + QUEUES + this.column(value) * QUEUE_WORDS;
+      const queue = queueOf(record, this.column(value));
       if (words[queue] !== 0) break;
       words[queue] = value;
     }
@@ -233,7 +234,7 @@ export class ValueStore {
       if (value === 0) continue;
       const tag = words[value + TAG]!;
       if ((tag & ROLE_MASK) !== RIDING) {
-        const queue = record + QUEUES + ((tag >> COLUMN_SHIFT) & COLUMN_MASK) * QUEUE_WORDS;
+        const queue = queueOf(record, (tag >> COLUMN_SHIFT) & COLUMN_MASK);
         words[queue] = words[queue + 1] === 0 ? 0 : this.#nextHead(queue);
       }
       words[value + TAG] = tag | GONE;

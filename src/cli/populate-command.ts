@@ -1,4 +1,5 @@
 import { counted, withCommas } from '../diagnostics/wording.js';
+import { tuneEngine } from './engine-flags.js';
 import { type AddCommand, withWorkspace } from './invocation.js';
 import { withProgress } from './run-progress.js';
 import { wholeNumber } from './whole-number.js';
@@ -16,6 +17,7 @@ export const addPopulateCommand: AddCommand = (program) => {
     .option('--rebuild', 'drop the table, and fill it afresh with what Stage holds now')
     .action((name: string, flags: { upTo?: number; rebuild?: boolean }) =>
       withWorkspace(program, async (workspace, output) => {
+        await tuneEngine();
         const { populateLocalTable } = await import('../app/local-tables.js');
         const result = await withProgress((options) =>
           populateLocalTable(workspace, name, { ...flags, ...options }),

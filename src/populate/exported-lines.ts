@@ -14,7 +14,12 @@ const ESCAPES = [
   ['chr(13)', '\\r'],
 ];
 
-function fieldSql(value: string, type: ColumnType): string {
+/** Dates and timestamps are in ISO 8601, or are days and microseconds since 2000, as PostgreSQL stores them. */
+export type Times = 'printed' | 'counts';
+
+const MICROS_BEFORE_2000 = Date.UTC(2000, 0) * 1000;
+
+function fieldSql(value: string, type: ColumnType, times: Times): string {
   switch (type.kind) {
     case 'string': {
       const escaped = ESCAPES.reduce(
@@ -29,7 +34,10 @@ function fieldSql(value: string, type: ColumnType): string {
     case 'decimal':
       // DuckDB prints .50 where the type has no room for a whole part.
       return type.scale === type.precision ? `replace(${value}::VARCHAR, '.', '0.')` : value;
+    case 'date':
+      return times === 'counts' ? `${value} - DATE '2000-01-01'` : value;
     case 'timestamp':
+      if (times === 'counts') return `epoch_us(${value}) - ${MICROS_BEFORE_2000}`;
       return `strftime(make_timestamp(epoch_us(${value})), '%Y-%m-%dT%H:%M:%S.%fZ')`;
     default:
       return value;
@@ -39,6 +47,7 @@ function fieldSql(value: string, type: ColumnType): string {
 export interface Export {
   readonly select: string;
   readonly columns: readonly Column[];
+  readonly times: Times;
   /** A file to make, and to remove at the end. */
   readonly path: string;
   /** Gets the number of rows, as soon as DuckDB has written them all. */
@@ -50,7 +59,7 @@ export interface Export {
  * backslash escapes. DuckDB writes them on its own threads, and they are read as the file grows.
  */
 export async function* exportedLines(duckDb: DuckDb, job: Export): AsyncGenerator<Buffer> {
-  const fields = job.columns.map(({ name, type }) => fieldSql(sqlName(name), type));
+  const fields = job.columns.map(({ name, type }) => fieldSql(sqlName(name), type, job.times));
   const file = await open(job.path, 'w+', 0o600);
   let isWritten = false;
   const writing = duckDb

@@ -5,7 +5,7 @@ import { quoted } from '../diagnostics/wording.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
 import { sqlName } from '../duckdb/sql-text.js';
 import type { Change, NewRows, RowsAbove } from './change.js';
-import { countLines, exportedLines } from './exported-lines.js';
+import { countLines, exportedLines, type Times } from './exported-lines.js';
 import {
   addedColumns,
   columnsOf,
@@ -172,12 +172,13 @@ export class TableWriter {
     const onCounted = (count: number): void => {
       progress.total = count;
     };
-    async function* lines(): AsyncGenerator<Buffer> {
+    async function* lines(times: Times): AsyncGenerator<Buffer> {
       let hasNul = false;
       const { select } = rows;
       for await (const chunk of exportedLines(duckDb, {
         select,
         columns: fields,
+        times,
         path,
         onCounted,
       })) {
@@ -193,7 +194,7 @@ export class TableWriter {
       this.#target.load({
         table,
         columns,
-        lines: lines(),
+        lines,
         stamp,
         replacesBy,
         inKeyOrder: rows.inKeyOrder,

@@ -1,6 +1,7 @@
 import type { Column, ColumnType } from '../columns/column-type.js';
 import type { Secret } from '../diagnostics/secret.js';
 import { sqlName } from '../duckdb/sql-text.js';
+import type { Times } from './exported-lines.js';
 
 /** Numbers are doubles. Any other value is its text. */
 export type Parameter = string | number;
@@ -10,8 +11,8 @@ export type TextRow = (string | null)[];
 export interface Load {
   readonly table: string;
   readonly columns: readonly Column[];
-  /** Whole lines in the form of `exportedLines`. Each buffer is the target's to keep. */
-  readonly lines: AsyncIterable<Buffer>;
+  /** Whole lines in the form of `exportedLines`. Call it once. Each buffer is the target's to keep. */
+  readonly lines: (times: Times) => AsyncIterable<Buffer>;
   /** If the target `takesStamp`, or the rows replace: the last column's value in every row. The lines then lack it. */
   readonly stamp?: string | undefined;
   /** With this, a row replaces the one that has its values in these columns. No two lines share them. */

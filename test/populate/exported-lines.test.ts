@@ -17,7 +17,7 @@ async function readWhileWritten(pieces: string[], order: number[]): Promise<stri
     }
     return 0;
   };
-  const job = { select: '', columns: [], path, onCounted: () => {} };
+  const job = { select: '', columns: [], times: 'printed' as const, path, onCounted: () => {} };
   return (await Array.fromAsync(exportedLines({ run } as unknown as DuckDb, job))).join('');
 }
 

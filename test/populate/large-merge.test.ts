@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { SUITS_MERGE } from '../../src/populate/postgres/replace-sql.js';
+import { suitsMergeSql } from '../../src/populate/postgres/replace-sql.js';
 import { POSTGRES, Shop, TARGETS } from './shop.js';
 
 describe.each(TARGETS)('in $target', (target) => {
@@ -48,6 +48,13 @@ describe.skipIf(POSTGRES.missing)('a large table in PostgreSQL', () => {
     ['as it was filled', 'SELECT 1', true],
     ['once it was found empty', 'DELETE FROM shelf', false],
     ['without its key', 'ALTER TABLE shelf DROP CONSTRAINT shelf_pkey', false],
+    [
+      'with another key',
+      'ALTER TABLE shelf DROP CONSTRAINT shelf_pkey, ADD id serial PRIMARY KEY',
+      false,
+    ],
+    ['with a rule', 'CREATE RULE tell AS ON DELETE TO shelf DO ALSO NOTIFY gone', false],
+    ['with a table that inherits', 'CREATE TABLE archive () INHERITS (shelf)', false],
   ])('is judged for a MERGE %s', async (_, change, suits) => {
     const { database } = await filledShop();
     await database.sql(change);
@@ -55,7 +62,8 @@ describe.skipIf(POSTGRES.missing)('a large table in PostgreSQL', () => {
     const [[hasMerge]] = (await database.sql(
       "SELECT current_setting('server_version_num')::int >= 150000",
     )) as [[boolean]];
-    expect(await database.sql(SUITS_MERGE.replace('$1', "'shelf'"))).toEqual([[suits && hasMerge]]);
+    const judging = suitsMergeSql({ table: 'shelf', replacesBy: ['sku'] });
+    expect(await database.sql(judging)).toEqual([[suits && hasMerge]]);
   });
 
   test("a user's insert trigger also changes the rows that replace others", async () => {

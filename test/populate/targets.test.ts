@@ -5,6 +5,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { previewLocalTableClear } from '../../src/app/local-tables.js';
 import { parseColumnType } from '../../src/columns/column-type.js';
+import { formatScaled } from '../../src/columns/exact-number.js';
 import { formsOf } from '../../src/columns/type-forms.js';
 import { sqlString } from '../../src/duckdb/sql-text.js';
 import { EXAMPLES } from '../columns/examples.js';
@@ -18,6 +19,8 @@ const VALUES: readonly (readonly [type: string, text: string, printed?: string])
   ),
   ['long', '-99999999999999'],
   ['long', '999999999999999'],
+  ['long', '9007199254740991'],
+  ['long', '-9007199254740993'],
   ['double', 'NaN'],
   ['double', 'Infinity'],
   ['double', '5e-324'],
@@ -75,6 +78,55 @@ describe.each(TARGETS)('$target', (target) => {
     );
     await shop.populate();
     expect((await shop.view()).map((each) => each.slice(0, 4))).toEqual(rows);
+  });
+
+  test('keeps random decimals, dates and timestamps exactly', async () => {
+    const sizes = [
+      [1, 0],
+      [3, 3],
+      [9, 4],
+      [12, 2],
+      [18, 5],
+      [38, 0],
+      [38, 17],
+      [38, 38],
+    ] as const;
+    const decimals = sizes.map(([precision, scale]) => {
+      const unscaled = fc.integer({ min: 1, max: precision }).chain((digits) => {
+        const most = 10n ** BigInt(digits) - 1n;
+        return fc.bigInt(-most, most);
+      });
+      return [
+        `decimal(${precision},${scale})`,
+        unscaled.map((each) => formatScaled(each, scale)),
+      ] as const;
+    });
+    const range = {
+      min: new Date('0001-01-01Z'),
+      max: new Date('9999-12-31Z'),
+      noInvalidDate: true,
+    };
+    const instant = fc.date(range).map((date) => date.toISOString());
+    const fields = [
+      ...decimals,
+      ['date', instant.map((text) => text.slice(0, 10))],
+      ['timestamp', instant.map((text) => text.replace('Z', '007Z'))],
+    ] as const;
+    const columns = Object.fromEntries(fields.map(([type], at) => [`c${at}`, type]));
+    const shop = await Shop.open(target, {
+      entity: { key: ['id'], columns: { id: 'int', ...columns } },
+    });
+    const row = fc.tuple(...fields.map(([, values]) => values));
+    const rows = (await fc.sample(row, { seed: 5, numRuns: 1000 })).map((each, id) => [
+      `${id}`,
+      ...each,
+    ]);
+    await shop.stageSelect(
+      'append',
+      `FROM (${valuesOf(rows.map((each) => each.map(sqlString)))}) t(id, ${Object.keys(columns)})`,
+    );
+    await shop.populate();
+    expect((await shop.view()).map((each) => each.slice(0, -1))).toEqual(rows);
   });
 
   test('tells status, copies only what is new, and applies deletes', async () => {
@@ -361,6 +413,20 @@ describe('where the databases differ', () => {
     await shop.populate();
     expect((await shop.view())[0]!.slice(0, 2)).toEqual(['a\0b', '0']);
   });
+
+  test.skipIf(POSTGRES.missing).each(['double precision', 'numeric', 'integer', 'text'])(
+    'PostgreSQL reads a long rightly into a column that its owner has made %s',
+    async (type) => {
+      const shop = await Shop.open(POSTGRES, { entity: { columns: { n: 'long', day: 'date' } } });
+      await shop.populate();
+      await shop.database.sql(`ALTER TABLE shelf ALTER n TYPE ${type}`);
+      await shop.stageSelect('append', `SELECT 7 AS n, DATE '2026-03-04' AS day`);
+      await shop.populate();
+      expect(
+        await shop.database.sql("SELECT n::text, to_char(day, 'YYYY-MM-DD') FROM shelf"),
+      ).toEqual([['7', '2026-03-04']]);
+    },
+  );
 
   test.skipIf(POSTGRES.missing)('PostgreSQL keeps -0, and refuses a NUL by name', async () => {
     const shop = await Shop.open(POSTGRES, { entity });

@@ -1,10 +1,12 @@
 import pg from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
+import type { Column } from '../../columns/column-type.js';
 import { formsOf } from '../../columns/type-forms.js';
 import { codeOf, LakeweirError, messageOf, OutageError } from '../../diagnostics/errors.js';
 import { sqlName, sqlString } from '../../duckdb/sql-text.js';
 import type { Dialect, Load, Parameter, Target, TextRow } from '../target.js';
-import { BY_LOOK_UPS, mergeSql, SUITS_MERGE, upsertSql } from './replace-sql.js';
+import { binaryRows } from './binary-rows.js';
+import { BY_LOOK_UPS, mergeSql, suitsMergeSql, upsertSql } from './replace-sql.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const CHANGES = '_lakeweir_changes';
@@ -154,7 +156,7 @@ export class PostgresTarget implements Target {
     await this.run(`CREATE TEMP TABLE ${CHANGES} (${definitions})`);
     await this.#copy({ table: CHANGES, columns, lines });
     const stamped = stamp === undefined ? '' : `, ${sqlString(stamp)}::timestamptz AS _inserted_at`;
-    const merges = (await this.rows(SUITS_MERGE, [sqlName(load.table)]))[0]?.[0] === 't';
+    const merges = await this.#isTrue(suitsMergeSql(load));
     if (merges) await this.run(BY_LOOK_UPS);
     const rows = await this.run(
       (merges ? mergeSql : upsertSql)(load, `SELECT *${stamped} FROM ${CHANGES}`),
@@ -165,9 +167,10 @@ export class PostgresTarget implements Target {
 
   async #copy({ table, columns, lines }: Load): Promise<number> {
     const names = columns.map(({ name }) => sqlName(name));
-    const options = this.#created === table ? '(FREEZE)' : '';
+    const isBinary = await this.#hasTypes(table, columns);
+    const options = `FORMAT ${isBinary ? 'binary' : 'text'}, FREEZE ${this.#created === table}`;
     const copy = this.#client.query(
-      copyFrom(`COPY ${sqlName(table)} (${names}) FROM STDIN ${options}`),
+      copyFrom(`COPY ${sqlName(table)} (${names}) FROM STDIN (${options})`),
     );
     // Not `pipeline`: destroying this stream waits for a reply, which a lost server never sends.
     let failure: unknown;
@@ -185,9 +188,26 @@ export class PostgresTarget implements Target {
       }
       if (failure) this.#fail(failure);
     };
-    for await (const chunk of lines) await send((done) => copy.write(chunk, done));
+    const chunks = isBinary ? binaryRows(lines('counts'), columns) : lines('printed');
+    for await (const chunk of chunks) await send((done) => copy.write(chunk, done));
     await send((done) => copy.end(done));
     return copy.rowCount;
+  }
+
+  /** The table's owner may have changed a column's type. Binary values would then be misread. */
+  #hasTypes(table: string, columns: readonly Column[]): Promise<boolean> {
+    const typed = columns.map(
+      ({ name, type }) =>
+        `(${sqlString(name)}::name, ${sqlString(DIALECT.typeName(type))}::regtype)`,
+    );
+    return this.#isTrue(
+      `SELECT count(*) = ${columns.length} FROM pg_attribute
+       WHERE attrelid = to_regclass(${sqlString(sqlName(table))}) AND (attname, atttypid) IN (VALUES ${typed})`,
+    );
+  }
+
+  async #isTrue(select: string): Promise<boolean> {
+    return (await this.rows(select))[0]?.[0] === 't';
   }
 
   #query(text: string, parameters: readonly Parameter[] = []): Promise<pg.QueryArrayResult> {

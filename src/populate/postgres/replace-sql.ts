@@ -1,15 +1,20 @@
 /** Two statements that put the rows of a SELECT into a table, each in place of the row with its key. */
-import { sqlName } from '../../duckdb/sql-text.js';
+import { sqlName, sqlString } from '../../duckdb/sql-text.js';
 import { type Load, onConflictSql } from '../target.js';
 
 /**
- * Whether the table $1 may take a MERGE, which came with PostgreSQL 15. That would pass over a user's
- * insert triggers for replaced rows, and is planned as a scan for each row of a table thought to be small.
+ * Whether a load may be a MERGE, which came with PostgreSQL 15. That would pass over a user's insert
+ * triggers for replaced rows, fail on rules, and replace the rows of tables that inherit. Without the
+ * key's index, or in a table thought to be small, it would be a scan for each row.
  */
-export const SUITS_MERGE = `SELECT current_setting('server_version_num')::int >= 150000 AND reltuples >= 10000
-    AND EXISTS (SELECT FROM pg_index WHERE indrelid = _table.oid AND indisprimary)
+export const suitsMergeSql = ({ table, replacesBy }: Pick<Load, 'table' | 'replacesBy'>): string =>
+  `SELECT current_setting('server_version_num')::int >= 150000 AND reltuples >= 10000
+    AND NOT relhasrules AND NOT relhassubclass
     AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = _table.oid AND NOT tgisinternal)
-  FROM pg_class _table WHERE oid = to_regclass($1)`;
+    AND ARRAY(SELECT attname::text FROM pg_constraint, unnest(conkey) WITH ORDINALITY _key(number, place), pg_attribute
+      WHERE conrelid = _table.oid AND contype = 'p' AND attrelid = conrelid AND attnum = number
+      ORDER BY place) = ARRAY[${replacesBy!.map(sqlString)}]
+  FROM pg_class _table WHERE oid = to_regclass(${sqlString(sqlName(table))})`;
 
 /** A look-up for each row keeps their order, and never reads the whole table. */
 export const BY_LOOK_UPS =

@@ -111,7 +111,7 @@ export class SqliteTarget implements Target {
     await this.#call('startLoad', load);
     const inFlight: Promise<number>[] = [];
     let rows = 0;
-    for await (const chunk of lines) {
+    for await (const chunk of lines('printed')) {
       inFlight.push(this.#call('insert', chunk));
       if (inFlight.length >= CHUNKS_IN_FLIGHT) rows += await inFlight.shift()!;
     }

@@ -53,6 +53,24 @@ export async function createLake(
 export const queryRow = async (project: Project, sql: string): Promise<unknown> =>
   JSON.parse((await project.command('query', sql, '--json')).stdout);
 
+type BareFormat = 'csv' | 'json' | 'parquet';
+
+export function typedRead(orders: Orders, format: BareFormat, path: string): string {
+  const types = duckDbTypesOf(orders).map(([name, type]) => `${name}: '${type}'`);
+  const options = {
+    csv: `, auto_detect = false, header = true, escape = '"', columns = {${types}}`,
+    json: `, format = 'newline_delimited', columns = {${types}}`,
+    parquet: '',
+  };
+  return `read_${format}(${sqlString(path)}${options[format]})`;
+}
+
+export const bareCopy = (select: string, path: string): Promise<Usage> =>
+  measureCommand(process.execPath, [
+    script('bare-duckdb.js'),
+    `COPY (${select}) TO ${sqlWritePath(path)}`,
+  ]);
+
 /** The first orders of a kind, and the proof that a side has loaded just those. */
 export class Expected {
   readonly #bench: Bench;
@@ -89,19 +107,8 @@ export class Expected {
   }
 
   /** DuckDB's typed COPY to Parquet, with no check, digest or flush. A `path` may be a pattern. */
-  bareDuckDb(format: 'csv' | 'json' | 'parquet', path: string): Round {
-    const types = duckDbTypesOf(this.#orders).map(([name, type]) => `${name}: '${type}'`);
-    const options = {
-      csv: `, auto_detect = false, header = true, escape = '"', columns = {${types}}`,
-      json: `, format = 'newline_delimited', columns = {${types}}`,
-      parquet: '',
-    };
-    const rows = `FROM read_${format}(${sqlString(path)}${options[format]})`;
-    return this.peer((folder) =>
-      measureCommand(process.execPath, [
-        script('bare-duckdb.js'),
-        `COPY (${rows}) TO ${sqlWritePath(join(folder, 'out.parquet'))}`,
-      ]),
-    );
+  bareDuckDb(format: BareFormat, path: string): Round {
+    const rows = `FROM ${typedRead(this.#orders, format, path)}`;
+    return this.peer((folder) => bareCopy(rows, join(folder, 'out.parquet')));
   }
 }

@@ -7,6 +7,7 @@ import { delta } from './delta.js';
 import { besideOnePattern, inProportion } from './many-files.js';
 import { besideDlt, besideDuckDb, besideFastexcel } from './one-file.js';
 import { WIDE_ORDERS, WORDY_ORDERS } from './orders.js';
+import { overlapping } from './overlap.js';
 import { stagingTuples } from './tuples.js';
 
 const CASES: Record<string, Case> = {
@@ -14,6 +15,7 @@ const CASES: Record<string, Case> = {
   'wide-csv': besideDuckDb({ rows: 1_000_000, orders: WIDE_ORDERS }),
   'quoted-csv': besideDuckDb({ rows: 3_000_000, orders: WORDY_ORDERS, options: ', FORCE_QUOTE *' }),
   'intraday-csv': besideDuckDb({ rows: 2_000_000, settings: { mode: 'intraday' } }),
+  'intraday-overlap': overlapping(2_000_000),
   'json-lines': besideDuckDb({ rows: 2_000_000, format: 'json' }),
   parquet: besideDuckDb({ rows: 5_000_000, format: 'parquet' }),
   xlsx: besideFastexcel(200_000),

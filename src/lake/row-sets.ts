@@ -68,6 +68,11 @@ export const sameValues = (left: string, right: string, names: readonly string[]
     .map((name) => `${left}.${name} IS NOT DISTINCT FROM ${right}.${name}`)
     .join(' AND ');
 
+/** A SELECT of each `_hash` of these columns that several rows have. Sorting takes half the time of grouping. */
+export const repeatedHashes = (select: string, names: readonly string[]): string =>
+  `SELECT DISTINCT _hash FROM (SELECT hash(${names.map(sqlName)}) AS _hash FROM (${select}))
+   QUALIFY _hash = lag(_hash) OVER (ORDER BY _hash)`;
+
 /** Each key's row with the highest `_seq`. Without a key, every row. */
 export function latestRows(table: StageTable, rows: RowSet, keepsDeletes: boolean): RowSet {
   const { key } = table.shape;

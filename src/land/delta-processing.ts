@@ -3,37 +3,30 @@
  * DuckDB's hash collides on strings that differ in two characters, which would lose a change.
  */
 import { sqlName } from '../duckdb/sql-text.js';
-import { sameValues } from '../lake/row-sets.js';
+import { repeatedHashes, sameValues } from '../lake/row-sets.js';
 import type { StageShape } from '../lake/stage-shape.js';
 
 const listOf = (names: readonly string[]): string => names.map(sqlName).join(', ');
 
 /**
- * The positions in `_incoming` of rows that equal the row before them of their key. Most keys come once in a
- * batch, and a join settles those. Only the others are sorted, and the hash only picks them.
+ * The positions in `_incoming` of rows that equal the row before them of their key. For a key's first
+ * row that is Stage's latest, which one join finds. The others are few, and the hash only picks them.
  */
 function unchangedByKey({ columns, key }: StageShape, staged: string): string {
   const compared = [...columns.map(({ name }) => name), '_deleted'];
   const [values, keys] = [listOf(compared), listOf(key)];
-  const isRepeated = `_hash = hash(${keys})`;
+  // The lowest bit carries the comparison through `max`, which is faster than `arg_max`.
   return `
-    WITH _known AS MATERIALIZED (
-      SELECT ${values}, _seq FROM (${staged}) _staged SEMI JOIN _incoming USING (${keys})),
-    _latest AS NOT MATERIALIZED (
-      FROM _known WHERE _seq IN (SELECT max(_seq) FROM _known GROUP BY ${keys})),
-    _repeated AS MATERIALIZED (
-      SELECT hash(${keys}) AS _hash FROM _incoming GROUP BY ALL HAVING count(*) > 1)
-    SELECT _position FROM _incoming
-      ANTI JOIN _repeated ON ${isRepeated}
-      SEMI JOIN _latest ON ${sameValues('_incoming', '_latest', compared)}
+    WITH _later AS MATERIALIZED (
+      SELECT _position, row(${values}) IS NOT DISTINCT FROM lag(row(${values})) OVER _key AS _is_same
+      FROM _incoming SEMI JOIN (${repeatedHashes('FROM _incoming', key)}) ON _hash = hash(${keys})
+      WINDOW _key AS (PARTITION BY ${keys} ORDER BY _position) QUALIFY row_number() OVER _key > 1)
+    SELECT _position FROM _later WHERE _is_same
     UNION ALL
-    SELECT _position FROM (
-        SELECT ${values}, -1 AS _position FROM _known SEMI JOIN _repeated ON ${isRepeated}
-          QUALIFY _seq = max(_seq) OVER (PARTITION BY ${keys})
-        UNION ALL
-        SELECT ${values}, _position FROM _incoming SEMI JOIN _repeated ON ${isRepeated})
-      QUALIFY row(${values})
-        IS NOT DISTINCT FROM lag(row(${values})) OVER (PARTITION BY ${keys} ORDER BY _position)`;
+    SELECT _position FROM (SELECT ${values}, _seq FROM (${staged})) _staged
+      JOIN (FROM _incoming ANTI JOIN _later USING (_position)) _first USING (${keys})
+      GROUP BY _position
+      HAVING max(_staged._seq * 2 + (${sameValues('_staged', '_first', compared)})::INTEGER) % 2 = 1`;
 }
 
 /**
@@ -47,8 +40,7 @@ function unchangedByValue({ columns }: StageShape, staged: string): string {
     WITH _known AS MATERIALIZED (
       SELECT ${values} FROM (${staged}) _staged
       SEMI JOIN _incoming ON ${sameValues('_staged', '_incoming', names)}),
-    _repeated AS MATERIALIZED (
-      SELECT hash(${values}) AS _hash FROM _incoming GROUP BY ALL HAVING count(*) > 1)
+    _repeated AS MATERIALIZED (${repeatedHashes('FROM _incoming', names)})
     SELECT _position FROM (FROM _incoming WHERE hash(${values}) NOT IN (FROM _repeated)) _single
       SEMI JOIN _known ON ${sameValues('_single', '_known', names)}
     UNION ALL

@@ -1,6 +1,7 @@
 import { LakeweirError } from '../diagnostics/errors.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
 import { sqlName, sqlString } from '../duckdb/sql-text.js';
+import { repeatedHashes } from '../lake/row-sets.js';
 import { StageGapError } from '../lake/stage-errors.js';
 import type { StageView } from '../lake/stage-view.js';
 import { bookmarked, type Change, mergedRows, type NewRows, tableRows } from './change.js';
@@ -30,14 +31,11 @@ async function keyRises({ table, duckDb }: PopulatePlanning, select: string): Pr
   return (await duckDb.rows(falls)).length === 0;
 }
 
-/** Hashes are counted several times faster than keys. Two that collide only cost the shortcut. */
+/** Hashes are compared several times faster than keys. Two that collide only cost the shortcut. */
 async function keysDiffer({ table, duckDb }: PopulatePlanning, select: string): Promise<boolean> {
   if (table.key.length === 0) return true;
-  const key = keyColumnsOf(table).map(({ from }) => sqlName(from));
-  const [row] = await duckDb.rows(
-    `SELECT count(DISTINCT hash(${key})) = count(*) AS differ FROM (${select})`,
-  );
-  return row!.differ === true;
+  const key = keyColumnsOf(table).map(({ from }) => from);
+  return (await duckDb.rows(`${repeatedHashes(select, key)} LIMIT 1`)).length === 0;
 }
 
 async function plan(planning: PopulatePlanning): Promise<Change> {

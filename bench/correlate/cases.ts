@@ -25,6 +25,7 @@ export const CASES: Readonly<Record<string, Case>> = {
   'pending-1m': { ...HEADLINE, pending: 1_000_000 },
   json: { ...OTHER, workload: { format: 'json' } },
   'columns-50': { ...OTHER, workload: { columns: FIFTY_COLUMNS }, peerTuning: LARGE_BATCHES },
+  'mixed-types': { ...OTHER, workload: { mixed: true } },
   'long-key': { ...OTHER, workload: { key: 'long' }, peerTuning: LARGE_BATCHES },
   'composite-key': { ...OTHER, workload: { key: 'composite' } },
   'hot-key': { ...OTHER, pending: 1, workload: { key: 'hot' } },

@@ -5,13 +5,17 @@ import { stringify } from 'yaml';
 import type { Program } from '../harness/background.js';
 import { lakeweirArgs } from '../harness/lakeweir.js';
 import type { Job } from './job.js';
+import { typesOf } from './workload.js';
 
 function topologyOf({ name, brokers, registry, workload }: Job): object {
   const { partitions, columns, deleteOnGet, lifetimeMs } = workload;
   const key = { id: 'string', ...(workload.key === 'composite' && { at: 'timestamp' }) };
   const readings = {
     key: Object.keys(key),
-    columns: { ...key, ...Object.fromEntries(columns.map((column) => [column, 'double'])) },
+    columns: {
+      ...key,
+      ...Object.fromEntries(columns.map((name, at) => [name, typesOf(workload, at)[0]])),
+    },
     ...(lifetimeMs > 0 && { lifetime: `${lifetimeMs}ms` }),
   };
   return {

@@ -1,9 +1,6 @@
 import { NO_BYTES } from '../bytes/byte-reader.js';
-import { ByteWriter } from '../bytes/byte-writer.js';
 import { WriteEncoder } from '../client/write-encoder.js';
 import { parseCell } from '../columns/cell.js';
-import type { ColumnType } from '../columns/column-type.js';
-import { takePlainCell } from '../columns/plain-cells.js';
 import { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import { withFullStop } from '../diagnostics/wording.js';
@@ -44,7 +41,6 @@ export class WriteLines {
   readonly #row: Row;
   readonly #outbox = new Outbox();
   readonly #spool = new Spool();
-  readonly #printed = new ByteWriter();
   #unfinished = NO_BYTES;
   #line = 1;
   #writes = 0;
@@ -120,26 +116,13 @@ export class WriteLines {
       const text = values[column]!;
       if (text === null) continue;
       const from = row.cells.length;
-      this.#addCell(columns[column]!.type, text, row.cells);
+      const { type } = columns[column]!;
+      // The file's reader has checked the text.
+      if (type.kind === 'double') row.cells.double(Number(text));
+      else parseCell(type, text, this.#topics.zone, row.cells);
       row.claim(column, from);
     }
     this.#keepRow();
-  }
-
-  /** The file's reader has checked the text, and spelt it as Lakeweir prints it. */
-  #addCell(type: ColumnType, text: string, cells: ByteWriter): void {
-    const { kind } = type;
-    if (kind === 'double') {
-      cells.double(Number(text));
-      return;
-    }
-    if (kind === 'timestamp' || kind === 'date' || kind === 'decimal') {
-      const printed = this.#printed;
-      printed.length = 0;
-      printed.ascii(text);
-      if (takePlainCell(type, printed.bytes, 0, printed.length, cells)) return;
-    }
-    parseCell(type, text, this.#topics.zone, cells);
   }
 
   #keepRow(printed?: Span): void {

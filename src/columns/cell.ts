@@ -6,22 +6,33 @@ import { ByteReader } from '../bytes/byte-reader.js';
 import { ByteWriter } from '../bytes/byte-writer.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import { quoted } from '../diagnostics/wording.js';
-import { formatDate, formatInstant, parseDate, parseInstant } from '../time/iso-time.js';
+import {
+  formatDate,
+  formatInstant,
+  MAX_INSTANT_BYTES,
+  parseDate,
+  parseInstant,
+} from '../time/iso-time.js';
 import type { TimeZone } from '../time/time-zone.js';
 import { aType, type ColumnType } from './column-type.js';
 import {
   formatScaled,
   fromTwosComplement,
+  LOW_DIGITS,
   NUMBER_TEXT,
   parseScaled,
+  SHORT_DECIMAL_BYTES,
   toTwosComplement,
+  writeScaled,
 } from './exact-number.js';
+import { takePlainCell } from './plain-cells.js';
 
 export const DOUBLE_BYTES = 8;
 
 const SMALL_INTEGER = /^-?\d{1,9}$/;
 const NOT_FINITE = /^(NaN|-?Infinity)$/;
 const reader = new ByteReader();
+const textBytes = new ByteWriter();
 
 const refuse = (text: string, type: ColumnType): never => {
   throw new BadDataError(`${quoted(text)} is not ${aType(type)}`);
@@ -45,6 +56,25 @@ export function doubleOf(text: string, type: ColumnType): number {
 
 /** Appends the cell for a value's text. Throws rather than round, wrap or truncate. */
 export function parseCell(type: ColumnType, text: string, zone: TimeZone, out: ByteWriter): void {
+  const { kind } = type;
+  if (
+    (kind === 'timestamp' || kind === 'date' || kind === 'decimal') &&
+    text.length <= MAX_INSTANT_BYTES
+  ) {
+    textBytes.length = 0;
+    textBytes.utf8(text);
+    if (takePlainCell(type, textBytes.bytes, 0, textBytes.length, out)) return;
+  }
+  parseAnyCell(type, text, zone, out);
+}
+
+/** As `parseCell`, without its shortcut. */
+export function parseAnyCell(
+  type: ColumnType,
+  text: string,
+  zone: TimeZone,
+  out: ByteWriter,
+): void {
   switch (type.kind) {
     case 'string':
       if (!text.isWellFormed()) throw new BadDataError(`${quoted(text)} is not valid Unicode`);
@@ -81,6 +111,19 @@ export function parseCell(type: ColumnType, text: string, zone: TimeZone, out: B
   }
 }
 
+/** Appends a decimal cell's text. */
+export function writeDecimal(
+  scale: number,
+  bytes: Buffer,
+  start: number,
+  end: number,
+  out: ByteWriter,
+): void {
+  if (end - start <= SHORT_DECIMAL_BYTES && scale <= LOW_DIGITS)
+    writeScaled(bytes.readIntBE(start, end - start), scale, out);
+  else out.ascii(formatScaled(fromTwosComplement(bytes, start, end), scale));
+}
+
 /** The text that `parseCell` reads back as the same cell. */
 export function cellText(type: ColumnType, bytes: Buffer, start: number, end: number): string {
   switch (type.kind) {
@@ -96,7 +139,9 @@ export function cellText(type: ColumnType, bytes: Buffer, start: number, end: nu
       return Object.is(value, -0) ? '-0' : String(value);
     }
     case 'decimal':
-      return formatScaled(fromTwosComplement(bytes, start, end), type.scale);
+      textBytes.length = 0;
+      writeDecimal(type.scale, bytes, start, end, textBytes);
+      return textBytes.bytes.toString('latin1', 0, textBytes.length);
     case 'date':
       return formatDate(reader.open(bytes, start, end).varint());
     case 'timestamp':

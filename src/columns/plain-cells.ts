@@ -1,20 +1,19 @@
 /**
  * Makes cells from the spellings that Lakeweir prints, with no string or bigint in between. That is
- * several times faster than `parseCell`, which has the last word on any other text.
+ * several times faster than `parseAnyCell`, which has the last word on any other text.
  */
 import type { ByteWriter } from '../bytes/byte-writer.js';
+import { dayNumber } from '../time/calendar.js';
 import type { ColumnType } from './column-type.js';
+import { writeTwosComplement } from './exact-number.js';
 
 const code = (character: string): number => character.charCodeAt(0);
 const [ZERO, MINUS, POINT, COLON] = [code('0'), code('-'), code('.'), code(':')];
 const [TIME, ZULU] = [code('T'), code('Z')];
 
-/** So many digits fit six bytes, which is the most that a Buffer writes from a number. */
+/** So many digits fit `SHORT_DECIMAL_BYTES`. */
 const MAX_DECIMAL_DIGITS = 14;
 const POWERS_OF_TEN = Array.from({ length: MAX_DECIMAL_DIGITS + 1 }, (_, power) => 10 ** power);
-/** In a common year, with the whole year last. */
-const DAYS_BEFORE_MONTH = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
-const DAYS_BEFORE_1970 = 719_162;
 const DATE_BYTES = '2026-03-04'.length;
 const SECONDS_BYTES = '2026-03-04T08:00:00'.length;
 const MICRO_DIGITS = 6;
@@ -39,17 +38,9 @@ function fractionAt(bytes: Buffer, start: number, end: number, places: number): 
 }
 
 function dayAt(bytes: Buffer, at: number): number {
+  if (bytes[at + 4] !== MINUS || bytes[at + 7] !== MINUS) return Number.NaN;
   const year = numberAt(bytes, at, at + 4);
-  const month = numberAt(bytes, at + 5, at + 7);
-  const day = numberAt(bytes, at + 8, at + 10);
-  const isSpelled = bytes[at + 4] === MINUS && bytes[at + 7] === MINUS;
-  if (!(isSpelled && year >= 1 && month >= 1 && month <= 12 && day >= 1)) return Number.NaN;
-  const leapDay = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 1 : 0;
-  const dayOfYear = DAYS_BEFORE_MONTH[month - 1]! + (month > 2 ? leapDay : 0) + day - 1;
-  if (dayOfYear >= DAYS_BEFORE_MONTH[month]! + (month > 1 ? leapDay : 0)) return Number.NaN;
-  const years = year - 1;
-  const leapDays = (years >> 2) - ((years / 100) | 0) + ((years / 400) | 0);
-  return years * 365 + leapDays + dayOfYear - DAYS_BEFORE_1970;
+  return dayNumber(year, numberAt(bytes, at + 5, at + 7), numberAt(bytes, at + 8, at + 10));
 }
 
 function microsAt(bytes: Buffer, at: number, end: number): number {
@@ -80,14 +71,7 @@ function unscaledAt(
   return first > start ? -size : size;
 }
 
-function writeTwosComplement(value: number, out: ByteWriter): void {
-  let size = 1;
-  for (let limit = 0x80; value >= limit || value < -limit; limit *= 0x100) size++;
-  out.reserve(size);
-  out.length = out.bytes.writeIntBE(value, out.length, size);
-}
-
-/** Appends the cell that `parseCell` would for these bytes as text, or returns false. */
+/** Appends the cell that `parseAnyCell` would for these bytes as text, or returns false. */
 export function takePlainCell(
   type: ColumnType,
   bytes: Buffer,

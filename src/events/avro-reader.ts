@@ -4,16 +4,18 @@ import { DOUBLE_BYTES } from '../columns/cell.js';
 import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { TimeZone } from '../time/time-zone.js';
+import { type CellMaker, cellMakerFor } from './avro-cells.js';
 import type { WriterField, WriterType } from './avro-schema.js';
 import { type AvroValue, avroValue, booleanByte, inRange, type RANGES } from './avro-values.js';
 import { checkKind, type Field, inColumn, unknownColumn } from './row-shape.js';
 
-/** A value that is already its column's cell is copied. Any other is converted through its text. */
+/** A value that is already its column's cell is copied. Any other is converted. */
 type Action = 'skip' | 'string' | 'double' | 'boolean' | 'varint' | 'convert' | 'drop' | 'refuse';
 
 interface Branch {
   readonly action: Action;
   readonly value: AvroValue;
+  readonly makeCell: CellMaker | undefined;
 }
 
 interface FieldPlan {
@@ -84,11 +86,17 @@ export class AvroReader {
     this.#zone = zone;
     this.#plans = writer.map(({ name, isUnion, branches }) => {
       const column = fields.findIndex((field) => field.name === name);
+      const field = fields[column];
       const planned = branches.map((type): Branch => {
         const value = avroValue(type);
-        const action = actionFor(type, value, fields[column]);
+        const action = actionFor(type, value, field);
+        const makeCell = field && !field.list ? cellMakerFor(type, value, field.type) : undefined;
         const isFlat = value.kind !== 'bytes' && value.kind !== 'object';
-        return { action: action === 'refuse' && ignoreExtra && isFlat ? 'drop' : action, value };
+        return {
+          action: action === 'refuse' && ignoreExtra && isFlat ? 'drop' : action,
+          value,
+          makeCell,
+        };
       });
       return {
         name,
@@ -178,15 +186,23 @@ export class AvroReader {
       case 'skip':
         return;
       default:
-        this.#readUnusual(plan, branch, row);
+        this.#convert(plan, branch, row);
         return;
     }
     row.place(plan.column, start + shift, reader.at + shift);
   }
 
-  #readUnusual({ name, column }: FieldPlan, { action, value }: Branch, row: Row): void {
+  #convert({ name, column }: FieldPlan, { action, value, makeCell }: Branch, row: Row): void {
     if (action === 'refuse') throw unknownColumn(name, this.#fields);
-    const text = value.text(this.#reader);
+    const reader = this.#reader;
+    const { at } = reader;
+    const from = row.cells.length;
+    if (makeCell?.(reader, row.cells)) {
+      row.claim(column, from);
+      return;
+    }
+    reader.at = at;
+    const text = value.text(reader);
     if (action === 'drop') return;
     const field = this.#fields[column]!;
     checkKind(field, value.kind, text);

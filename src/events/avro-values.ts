@@ -4,7 +4,8 @@ import type { ColumnType } from '../columns/column-type.js';
 import { MAX_PRECISION } from '../columns/column-type.js';
 import { formatScaled, fromTwosComplement } from '../columns/exact-number.js';
 import { BadDataError } from '../diagnostics/errors.js';
-import { FIRST_DAY, formatDate, formatInstant, LAST_DAY } from '../time/iso-time.js';
+import { FIRST_DAY, LAST_DAY } from '../time/calendar.js';
+import { formatDate, formatInstant } from '../time/iso-time.js';
 import type { WriterType } from './avro-schema.js';
 import type { ValueKind } from './row-shape.js';
 

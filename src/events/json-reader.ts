@@ -1,5 +1,5 @@
 import { equalBytes, hashBytes } from '../bytes/byte-runs.js';
-import { doubleOf, parseCell } from '../columns/cell.js';
+import { doubleOf, parseAnyCell } from '../columns/cell.js';
 import { takePlainCell } from '../columns/plain-cells.js';
 import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
@@ -105,7 +105,7 @@ export class JsonReader {
       if (!takePlainCell(field.type, scanner.bytes, scanner.start, scanner.end, cells)) {
         const text = scanner.text();
         checkKind(field, kind, text);
-        parseCell(field.type, text, this.#zone, cells);
+        parseAnyCell(field.type, text, this.#zone, cells);
       }
     }
     row.claim(column, from);

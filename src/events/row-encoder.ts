@@ -1,9 +1,10 @@
 import { ByteReader } from '../bytes/byte-reader.js';
 import { putBytes, viewOf } from '../bytes/byte-runs.js';
 import type { ByteWriter } from '../bytes/byte-writer.js';
-import { cellText, DOUBLE_BYTES, isQuotedInJson, isSized } from '../columns/cell.js';
+import { cellText, DOUBLE_BYTES, isQuotedInJson, isSized, writeDecimal } from '../columns/cell.js';
+import { writeWhole } from '../columns/exact-number.js';
 import type { Row } from '../columns/row.js';
-import { MAX_INSTANT_BYTES, writeInstant } from '../time/iso-time.js';
+import { MAX_INSTANT_BYTES, writeDate, writeInstant } from '../time/iso-time.js';
 import { AVRO_FRAME_BYTES } from './row-decoder.js';
 import type { Field } from './row-shape.js';
 
@@ -68,16 +69,21 @@ export function writeJsonValue(field: Field, row: Row, column: number, out: Byte
     at = putBytes(view, out.length + 1, bytes, start, end);
     view.setUint8(at, QUOTE);
     out.length = at + 1;
-  } else if (field.type.kind === 'timestamp') {
-    // A common part of a key, whose text every write needs.
+  } else if (field.type.kind === 'timestamp' || field.type.kind === 'date') {
+    const count = cellReader.open(bytes, start, end).long();
     out.byte(QUOTE);
     out.reserve(MAX_INSTANT_BYTES);
-    out.length = writeInstant(cellReader.open(bytes, start, end).long(), out.bytes, out.length);
+    out.length =
+      field.type.kind === 'date'
+        ? writeDate(Number(count), out.bytes, out.length)
+        : writeInstant(count, out.bytes, out.length);
+    out.byte(QUOTE);
+  } else if (field.type.kind === 'decimal') {
+    out.byte(QUOTE);
+    writeDecimal(field.type.scale, bytes, start, end, out);
     out.byte(QUOTE);
   } else if (field.type.kind === 'int' || field.type.kind === 'long') {
-    const value = cellReader.open(bytes, start, end).long();
-    if (typeof value === 'number') out.digits(value);
-    else out.ascii(String(value));
+    writeWhole(cellReader.open(bytes, start, end).long(), out);
   } else if (
     field.type.kind !== 'double' ||
     !writeShortDouble(viewOf(bytes).getFloat64(start, true), out)

@@ -4,7 +4,8 @@ import type { ByteReader } from '../bytes/byte-reader.js';
 import { type ColumnType, parseColumnType } from '../columns/column-type.js';
 import { formatScaled, fromTwosComplement } from '../columns/exact-number.js';
 import { BadDataError } from '../diagnostics/errors.js';
-import { FIRST_DAY, formatDate, LAST_DAY } from '../time/iso-time.js';
+import { FIRST_DAY, LAST_DAY } from '../time/calendar.js';
+import { formatDate } from '../time/iso-time.js';
 import {
   type Cell,
   cellJson,

@@ -2,8 +2,9 @@
 
 import { parseScaled } from '../columns/exact-number.js';
 import { LakeweirError } from '../diagnostics/errors.js';
+import { LAST_DAY } from '../time/calendar.js';
 import { DAY_MS } from '../time/duration.js';
-import { formatInstant, LAST_DAY } from '../time/iso-time.js';
+import { formatInstant } from '../time/iso-time.js';
 import type { Readings } from './number-spelling.js';
 
 /** Named after the directives of strptime. */

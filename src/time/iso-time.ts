@@ -1,11 +1,8 @@
 import { BadDataError } from '../diagnostics/errors.js';
 import { quoted } from '../diagnostics/wording.js';
+import { dateDigits, dayNumber, FIRST_DAY, LAST_DAY } from './calendar.js';
 import { DAY_MS } from './duration.js';
 import type { TimeZone } from './time-zone.js';
-
-/** 0001-01-01 and 9999-12-31, in days since 1970. Every store and format holds that range. */
-export const FIRST_DAY = -719_162;
-export const LAST_DAY = 2_932_896;
 
 const DATE = /^\d{4}-\d\d-\d\d$/;
 /** Everything up to the seconds has a fixed place. The groups are the fraction and the zone. */
@@ -17,10 +14,6 @@ const ZERO = 0x30;
 const POINT = 0x2e;
 const ZULU = 0x5a;
 
-// Date is slow, and a stream's times are mostly of one day.
-const lastRead = { digits: 19_700_101, day: 0 as number | undefined };
-const lastPrinted = { day: 0, text: '1970-01-01' };
-
 /** Places past the text's end count as zeros. */
 function numberAt(text: string, start: number, digits: number): number {
   let number = 0;
@@ -31,18 +24,8 @@ function numberAt(text: string, start: number, digits: number): number {
 
 /** Of a text that starts like `2026-03-04`. Undefined when there is no such day. */
 function dayOf(text: string): number | undefined {
-  const year = numberAt(text, 0, 4);
-  const month = numberAt(text, 5, 2);
-  const day = numberAt(text, 8, 2);
-  const digits = year * 10_000 + month * 100 + day;
-  if (digits !== lastRead.digits) {
-    // Date.UTC takes years below 100 for 19xx. The calendar repeats after 400 years.
-    const shiftedMs = Date.UTC(year + 400, month - 1, day);
-    const exists = month >= 1 && month <= 12 && day >= 1 && shiftedMs < Date.UTC(year + 400, month);
-    lastRead.digits = digits;
-    lastRead.day = exists && year > 0 ? shiftedMs / DAY_MS - 146_097 : undefined;
-  }
-  return lastRead.day;
+  const day = dayNumber(numberAt(text, 0, 4), numberAt(text, 5, 2), numberAt(text, 8, 2));
+  return Number.isNaN(day) ? undefined : day;
 }
 
 function refuse(text: string, cause: string): never {
@@ -94,18 +77,28 @@ export function parseInstant(text: string, zone?: TimeZone): bigint {
   return BigInt(instantMs) * 1000n + BigInt(numberAt(fraction, 0, 6));
 }
 
-export function formatDate(day: number): string {
-  if (day !== lastPrinted.day) {
-    const text = new Date(day * DAY_MS).toISOString();
-    lastPrinted.text = text.slice(0, text.indexOf('T'));
-    lastPrinted.day = day;
-  }
-  return lastPrinted.text;
-}
-
 /** Enough for any year that a Date has. */
 export const MAX_INSTANT_BYTES = 32;
 const instantBytes = Buffer.alloc(MAX_INSTANT_BYTES);
+
+export const formatDate = (day: number): string =>
+  instantBytes.toString('latin1', 0, writeDate(day, instantBytes, 0));
+
+/** Puts the text of `formatDate` into bytes, and returns where it ends. */
+export function writeDate(day: number, bytes: Buffer, start: number): number {
+  if (!(day >= FIRST_DAY && day <= LAST_DAY))
+    return start + bytes.write(new Date(day * DAY_MS).toISOString().split('T')[0]!, start);
+  const digits = dateDigits(day | 0);
+  const year = (digits / 10_000) | 0;
+  bytes[start] = ZERO + ((year / 1000) | 0);
+  const at = writePart(
+    bytes,
+    writeThousandths(bytes, start + 1, year % 1000),
+    '-',
+    ((digits / 100) | 0) % 100,
+  );
+  return writePart(bytes, at, '-', digits % 100);
+}
 
 /** Like `2026-03-04T08:00:00.000Z`, with six decimals when it needs them. */
 export const formatInstant = (micros: number | bigint): string =>
@@ -121,9 +114,7 @@ export function writeInstant(micros: number | bigint, bytes: Buffer, start: numb
   }
   const day = Math.floor(wholeMs / DAY_MS);
   const ms = (wholeMs - day * DAY_MS) | 0;
-  const date = formatDate(day);
-  let at = start;
-  for (let index = 0; index < date.length; index++) bytes[at++] = date.charCodeAt(index);
+  let at = writeDate(day, bytes, start);
   at = writePart(bytes, at, 'T', (ms / 3_600_000) | 0);
   at = writePart(bytes, at, ':', ((ms / 60_000) | 0) % 60);
   at = writePart(bytes, at, ':', ((ms / 1000) | 0) % 60);

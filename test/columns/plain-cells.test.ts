@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteWriter } from '../../src/bytes/byte-writer.js';
-import { parseCell } from '../../src/columns/cell.js';
+import { parseAnyCell } from '../../src/columns/cell.js';
 import { parseColumnType } from '../../src/columns/column-type.js';
 import { takePlainCell } from '../../src/columns/plain-cells.js';
 import { UTC } from '../../src/time/time-zone.js';
@@ -50,7 +50,7 @@ test.each([
   const agrees = (text: string): void => {
     const [plain, parsed] = [new ByteWriter(), new ByteWriter()];
     if (takePlainCell(type, Buffer.from(`1${text}1`), 1, text.length + 1, plain)) {
-      parseCell(type, text, UTC, parsed);
+      parseAnyCell(type, text, UTC, parsed);
       taken++;
     }
     expect(plain.view().toString('hex')).toBe(parsed.view().toString('hex'));

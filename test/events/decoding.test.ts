@@ -143,6 +143,7 @@ describe('Avro', () => {
     ['l', 'int', -5, '-5'],
     ['i', ['long', 'null'], 7, '7'],
     ['d', 'float', 1.5, '1.5'],
+    ['d', 'float', -0, '-0'],
     ['d', 'long', 3, '3'],
     ['s', { type: 'enum', name: 'e', symbols: ['ON', 'OFF'] }, 'OFF', '"OFF"'],
     ['s', logical('string', 'uuid'), 'é', '"é"'],

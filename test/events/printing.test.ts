@@ -75,3 +75,30 @@ test('a record that is taken for printed is what printing it gives', async () =>
   await fc.assert(property, { seed: 1, numRuns: 20_000 });
   expect(Math.min(outcomes.true, outcomes.false)).toBeGreaterThan(2000);
 });
+
+test('longs and decimals of every length print their digits', async () => {
+  const whole = (mostDigits: number): fc.Arbitrary<bigint> =>
+    fc.integer({ min: 1, max: mostDigits }).chain((digits) => {
+      const most = 10n ** BigInt(digits) - 1n;
+      return fc.oneof(fc.bigInt(-most, most), fc.constantFrom(most, -most));
+    });
+  await fc.assert(
+    fc.property(whole(18), whole(20), fc.nat(12), (long, unscaled, scale) => {
+      const digits = String(unscaled)
+        .replace('-', '')
+        .padStart(scale + 1, '0');
+      const point = digits.length - scale;
+      const decimal = `${unscaled < 0n ? '-' : ''}${digits.slice(0, point)}${scale > 0 ? '.' : ''}${digits.slice(point)}`;
+      const fields = [
+        { name: 'long', type: { kind: 'long' } },
+        { name: 'decimal', type: { kind: 'decimal', precision: 38, scale } },
+      ] as const;
+      const [row, out] = [new Row(2), new ByteWriter()];
+      row.parse(0, fields[0].type, String(long), UTC);
+      row.parse(1, fields[1].type, decimal, UTC);
+      new JsonEncoder(fields).encode(row, out);
+      expect(out.view().toString()).toBe(`{"long":${long},"decimal":"${decimal}"}`);
+    }),
+    { numRuns: 10_000 },
+  );
+});

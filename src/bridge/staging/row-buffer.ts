@@ -2,7 +2,9 @@ import { writeFile } from 'node:fs/promises';
 import { ByteReader } from '../../bytes/byte-reader.js';
 import { viewOf } from '../../bytes/byte-runs.js';
 import { ByteWriter } from '../../bytes/byte-writer.js';
+import { writeDecimal } from '../../columns/cell.js';
 import type { Column, ColumnType } from '../../columns/column-type.js';
+import { writeWhole } from '../../columns/exact-number.js';
 import type { Row } from '../../columns/row.js';
 import { formsOf } from '../../columns/type-forms.js';
 import { sqlName, sqlReadOwnCsv } from '../../duckdb/sql-text.js';
@@ -10,16 +12,8 @@ import { writeJsonValue } from '../../events/row-encoder.js';
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
-const MINUS = 0x2d;
-const POINT = 0x2e;
-const ZERO = 0x30;
 const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
-/** The most that a Buffer reads into a number. */
-const SHORT_DECIMAL_BYTES = 6;
-/** So many digits are worked out in 32 bits. */
-const LOW_DIGITS = 9;
-const POWERS_OF_TEN = Array.from({ length: LOW_DIGITS + 1 }, (_, power) => 10 ** power);
 
 /** Whether one of four bytes is below 0x0e or is a quote. A byte that is too small borrows. */
 function mayNeedCare(word: number): boolean {
@@ -63,7 +57,7 @@ export class RowBuffer {
       if (row.has(column)) this.#addCell(row, column);
       text.byte(COMMA);
     }
-    this.#addNumber(asOfDay, 0);
+    writeWhole(asOfDay, text);
     text.byte(LINE_FEED);
     this.#longestLine = Math.max(this.#longestLine, text.length - lineStart);
     this.count++;
@@ -101,40 +95,16 @@ export class RowBuffer {
       case 'int':
       case 'long':
       case 'date':
-      case 'timestamp': {
-        const value = this.#reader.open(bytes, start, end).long();
-        if (typeof value === 'number') this.#addNumber(value, 0);
-        else this.#text.ascii(String(value));
+      case 'timestamp':
+        writeWhole(this.#reader.open(bytes, start, end).long(), this.#text);
         break;
-      }
+      case 'decimal':
+        writeDecimal(type.scale, bytes, start, end, this.#text);
+        break;
       default:
-        if (
-          type.kind === 'decimal' &&
-          end - start <= SHORT_DECIMAL_BYTES &&
-          type.scale <= LOW_DIGITS
-        )
-          this.#addNumber(bytes.readIntBE(start, end - start), type.scale);
         // These are CSV too, with or without their quotes.
-        else writeJsonValue(column, row, at, this.#text);
+        writeJsonValue(column, row, at, this.#text);
     }
-  }
-
-  /** A safe integer over ten to a power. No string is made, which would take most of the time. */
-  #addNumber(unscaled: number, scale: number): void {
-    const text = this.#text;
-    if (unscaled < 0) text.byte(MINUS);
-    const size = Math.abs(unscaled);
-    const lowDigits = scale || (size >= 2 ** 31 ? LOW_DIGITS : 0);
-    const unit = POWERS_OF_TEN[lowDigits]!;
-    const high = Math.floor(size / unit);
-    text.digits(high);
-    if (scale > 0) text.byte(POINT);
-    text.reserve(lowDigits);
-    const { bytes, length } = text;
-    let low = (size - high * unit) | 0;
-    for (let at = length + lowDigits; at > length; low = (low / 10) | 0)
-      bytes[--at] = ZERO + (low % 10);
-    text.length += lowDigits;
   }
 
   #addString(bytes: Buffer, start: number, end: number): void {

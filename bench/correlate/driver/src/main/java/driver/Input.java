@@ -123,7 +123,7 @@ final class Input {
     do part = random.nextInt(PARTS);
     while ((row.writtenParts & 1 << part) != 0 && !row.isComplete());
     row.writtenParts |= 1 << part;
-    for (int column = part; column < COLUMNS.length; column += PARTS) row.values[column] = random.nextDouble(-1000, 1000);
+    for (int column = part; column < COLUMNS.length; column += PARTS) row.values[column] = ColumnType.of(column).next(random);
     Key key = row.key;
     beforeWrite.accept(row.isComplete() ? key : null);
     producer.send(new ProducerRecord<>(topic, IS_KEYLESS ? null : key.text(), encoder.encode(key, row.values, part)), noteFailure);

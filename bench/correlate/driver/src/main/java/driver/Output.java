@@ -97,7 +97,7 @@ final class Output {
         if (bytes[0] != 0) throw new IOException("A tuple is not in the Confluent framing.");
         decoder = DecoderFactory.get().binaryDecoder(bytes, 5, bytes.length - 5, decoder);
         tuple = readers.computeIfAbsent(ByteBuffer.wrap(bytes).getInt(1), this::readerOf).read(tuple, decoder);
-        for (int column = 0; column < values.length; column++) values[column] = (Double) tuple.get(Input.COLUMNS[column]);
+        for (int column = 0; column < values.length; column++) values[column] = ColumnType.of(column).inTuple(tuple.get(Input.COLUMNS[column]));
         long atMicros = Key.IS_COMPOSITE ? (Long) tuple.get("at") : 0;
         digest.add(new Key(tuple.get("id").toString(), atMicros, record.key()), values, tuple.get("_id").toString());
       }

@@ -28,7 +28,7 @@ final class WriteEncoder {
     for (int column = 0; column < values.length; column++) {
       boolean isWritten = column % Input.PARTS == part;
       encoder.writeIndex(isWritten ? 1 : 0);
-      if (isWritten) encoder.writeDouble(values[column]);
+      if (isWritten) ColumnType.of(column).write(values[column], encoder);
     }
     encoder.flush();
     return output.toByteArray();

@@ -25,6 +25,7 @@ final class Monitor implements Processor<Bytes, byte[], Bytes, byte[]> {
   private final double[] tuple = new double[Workload.COLUMNS.length];
   private final ByteArrayOutputStream output = new ByteArrayOutputStream();
   private final BinaryEncoder encoder = EncoderFactory.get().binaryEncoder(output, null);
+  private final MixedTypes mixed = new MixedTypes();
   private ProcessorContext<Bytes, byte[]> context;
   private KeyValueStore<Bytes, byte[]> pending;
 
@@ -77,9 +78,10 @@ final class Monitor implements Processor<Bytes, byte[], Bytes, byte[]> {
     } else {
       encoder.writeBytes(key.get());
     }
-    for (double value : tuple) {
+    for (int column = 0; column < tuple.length; column++) {
       encoder.writeIndex(1);
-      encoder.writeDouble(value);
+      if (Workload.IS_MIXED) mixed.write(column, tuple[column], encoder);
+      else encoder.writeDouble(tuple[column]);
     }
     encoder.writeString("ready-" + position.partition() + "-" + position.offset());
     encoder.flush();

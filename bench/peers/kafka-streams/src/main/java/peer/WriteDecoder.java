@@ -27,6 +27,7 @@ final class WriteDecoder {
   long atMicros;
 
   private final int schemaId;
+  private final MixedTypes mixed = new MixedTypes();
   private BinaryDecoder decoder;
 
   WriteDecoder(int schemaId) {
@@ -62,7 +63,7 @@ final class WriteDecoder {
       decoder.skipString();
     }
     for (int column = 0; column < Workload.COLUMNS.length; column++) {
-      if (decoder.readIndex() == 1) add(column, decoder.readDouble());
+      if (decoder.readIndex() == 1) add(column, Workload.IS_MIXED ? mixed.read(column, decoder) : decoder.readDouble());
     }
   }
 

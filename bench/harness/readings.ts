@@ -1,3 +1,6 @@
+import { readRange, wholeTopic } from '../../src/log/read-topic.js';
+import type { Project } from './project.js';
+
 const BLOCK_KEYS = 10_000;
 
 /** A table with a string key and a double for each sensor, and a monitor that watches them all. */
@@ -26,3 +29,14 @@ export function* readingLines(
     }
   }
 }
+
+export const countTuples = (project: Project): Promise<number> =>
+  project.open(async (workspace) => {
+    const topics = await workspace.topics();
+    const topic = await topics.ensure('tuples.ready');
+    let count = 0;
+    for (const range of await wholeTopic(topics.log, topic)) {
+      for await (const record of readRange(topics.log, topic, range)) while (record.next()) count++;
+    }
+    return count;
+  });

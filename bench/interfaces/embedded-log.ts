@@ -1,22 +1,10 @@
-import { readRange, wholeTopic } from '../../src/log/read-topic.js';
 import { Project } from '../harness/project.js';
-import { readingLines, readingsTopology } from '../harness/readings.js';
+import { countTuples, readingLines, readingsTopology } from '../harness/readings.js';
 import { medianOfRounds, totalUsage } from '../harness/sides.js';
 import { type Case, type CaseOptions, inBothSizes, type Size } from './case.js';
 
 const WRITES = 4_000_000;
 const SENSORS = ['a', 'b', 'c', 'd'];
-
-const countTuples = (project: Project): Promise<number> =>
-  project.open(async (workspace) => {
-    const topics = await workspace.topics();
-    const topic = await topics.ensure('tuples.ready');
-    let count = 0;
-    for (const range of await wholeTopic(topics.log, topic)) {
-      for await (const record of readRange(topics.log, topic, range)) while (record.next()) count++;
-    }
-    return count;
-  });
 
 /** `write`, then `run --drain`, on a new topology. */
 const besideKafka =

@@ -2,6 +2,7 @@ import { onServers } from '../harness/servers.js';
 import type { Suite } from '../harness/suite.js';
 import type { Case } from './case.js';
 import { embeddedLogCases } from './embedded-log.js';
+import { feedCases } from './feeds.js';
 import { httpCases } from './http-writes.js';
 import { idleCases } from './idle.js';
 import { startUpCases } from './start-up.js';
@@ -12,6 +13,7 @@ const CASES: Record<string, Case> = {
   ...writeAndReadCases,
   ...httpCases,
   ...embeddedLogCases,
+  ...feedCases,
   ...idleCases,
 };
 

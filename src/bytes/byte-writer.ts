@@ -83,8 +83,11 @@ export class ByteWriter {
     this.length = putBytes(this.reserve(end - start), this.length, from, start, end);
   }
 
-  append(from: Buffer): void {
-    this.copy(from, 0, from.length);
+  /** For a buffer that is used once. `copy` would first make a view of it. */
+  append(from: Uint8Array): void {
+    this.reserve(from.length);
+    this.bytes.set(from, this.length);
+    this.length += from.length;
   }
 
   /** Bytes after their length, as an Avro string or a Kafka key. */

@@ -44,7 +44,7 @@ function parseDouble(text: string, type: ColumnType): number {
 }
 
 /** For text that is known to be a number. Throws where a double can't hold it. */
-export function doubleOf(text: string, type: ColumnType): number {
+function doubleOf(text: string, type: ColumnType): number {
   const value = Number(text);
   const size = Math.abs(value);
   if (size > 0 && size <= Number.MAX_SAFE_INTEGER) return value;

@@ -1,5 +1,6 @@
-/** Makes a column's cell from a producer's value of another form, with no text in between. */
+/** Makes a column's cell from a producer's value, with no text in between. */
 import type { ByteReader } from '../bytes/byte-reader.js';
+import { checkUtf8 } from '../bytes/byte-runs.js';
 import type { ByteWriter } from '../bytes/byte-writer.js';
 import type { ColumnType } from '../columns/column-type.js';
 import { SHORT_DECIMAL_BYTES, writeTwosComplement } from '../columns/exact-number.js';
@@ -10,9 +11,13 @@ import type { AvroValue } from './avro-values.js';
 export type CellMaker = (reader: ByteReader, out: ByteWriter) => boolean;
 
 const FLOAT_BYTES = 4;
+const MICROS_PER_UNIT = new Map([
+  ['timestamp-millis', 1000],
+  ['timestamp-micros', 1],
+]);
 
-const wholeTimes =
-  (factor: number, most: number): CellMaker =>
+export const wholeTimes =
+  (factor: number, most = Number.MAX_SAFE_INTEGER): CellMaker =>
   (reader, out) => {
     const value = Number(reader.long()) * factor;
     const fits = Math.abs(value) <= most;
@@ -31,10 +36,19 @@ const decimalTimes =
     return fits;
   };
 
-const widenedFloat: CellMaker = (reader, out) => {
-  const value = reader.bytes.readFloatLE(reader.skip(FLOAT_BYTES));
-  if (Number.isNaN(value)) return false;
-  out.double(value);
+const doubleFrom =
+  (read: (reader: ByteReader) => number): CellMaker =>
+  (reader, out) => {
+    const value = read(reader);
+    if (Number.isNaN(value)) return false;
+    out.double(value);
+    return true;
+  };
+
+const copiedString: CellMaker = (reader, out) => {
+  const start = reader.skip(reader.varint());
+  checkUtf8(reader.bytes, start, reader.at);
+  out.copy(reader.bytes, start, reader.at);
   return true;
 };
 
@@ -42,7 +56,7 @@ function symbolOf(symbols: readonly string[]): CellMaker {
   const cells = symbols.map((symbol) => (symbol.isWellFormed() ? Buffer.from(symbol) : undefined));
   return (reader, out) => {
     const cell = cells[reader.varint()];
-    if (cell) out.append(cell);
+    if (cell) out.copy(cell, 0, cell.length);
     return cell !== undefined;
   };
 }
@@ -53,24 +67,28 @@ export function cellMakerFor(
   { type: given }: AvroValue,
   wanted: ColumnType,
 ): CellMaker | undefined {
+  const isWhole = given.kind === 'int' || given.kind === 'long';
   switch (wanted.kind) {
     case 'decimal': {
       if (given.kind !== 'decimal' || given.scale > wanted.scale) return undefined;
       const most = Math.min(10 ** wanted.precision, 2 ** (8 * SHORT_DECIMAL_BYTES - 1)) - 1;
       return decimalTimes(10 ** (wanted.scale - given.scale), most, writer.size);
     }
-    case 'timestamp':
-      // So many microseconds are within the years 1 to 9999.
-      return given.kind === 'timestamp' && writer.logicalType === 'timestamp-millis'
-        ? wholeTimes(1000, Number.MAX_SAFE_INTEGER)
-        : undefined;
+    case 'timestamp': {
+      const factor = given.kind === 'timestamp' && MICROS_PER_UNIT.get(writer.logicalType!);
+      // A safe number of microseconds is within the years 1 to 9999.
+      return factor ? wholeTimes(factor) : undefined;
+    }
     case 'long':
-      return given.kind === 'int' ? wholeTimes(1, Number.MAX_SAFE_INTEGER) : undefined;
+      return isWhole ? wholeTimes(1) : undefined;
     case 'int':
-      return given.kind === 'long' ? wholeTimes(1, 2 ** 31 - 1) : undefined;
+      return isWhole ? wholeTimes(1, 2 ** 31 - 1) : undefined;
     case 'double':
-      return writer.name === 'float' ? widenedFloat : undefined;
+      if (writer.name === 'double') return doubleFrom((reader) => reader.double());
+      if (writer.name !== 'float') return undefined;
+      return doubleFrom((reader) => reader.bytes.readFloatLE(reader.skip(FLOAT_BYTES)));
     case 'string':
+      if (writer.name === 'string') return copiedString;
       return writer.name === 'enum' ? symbolOf(writer.symbols!) : undefined;
     default:
       return undefined;

@@ -35,9 +35,9 @@ export function inRange<T extends number | bigint>(value: T, kind: keyof typeof 
 }
 
 function stringText(reader: ByteReader): string {
-  const bytes = reader.sized();
-  checkUtf8(bytes, 0, bytes.length);
-  return bytes.toString();
+  const start = reader.skip(reader.varint());
+  checkUtf8(reader.bytes, start, reader.at);
+  return reader.bytes.toString('utf8', start, reader.at);
 }
 
 function listText(reader: ByteReader): string {

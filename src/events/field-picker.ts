@@ -1,26 +1,58 @@
 import { ByteReader } from '../bytes/byte-reader.js';
+import { checkUtf8, equalBytes } from '../bytes/byte-runs.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { WriterField, WriterType } from './avro-schema.js';
 import { type AvroValue, avroValue } from './avro-values.js';
 import { JsonScanner } from './json-scanner.js';
 import type { ValueKind } from './row-shape.js';
 
-export type Found = (kind: ValueKind, text: string) => void;
+/** Gets a wanted value. It gets the text unless it has taken the value in the form that it came in. */
+export interface Taker {
+  text(kind: ValueKind, text: string): void;
+  /** A string's bytes, which are checked. */
+  tookUtf8?(bytes: Buffer, start: number, end: number): boolean;
+  /** The scanner's last value. */
+  tookJson?(kind: ValueKind, scanner: JsonScanner): boolean;
+  /** The reader's next value. */
+  tookAvro?(type: WriterType, value: AvroValue, reader: ByteReader): boolean;
+}
 
 /** The wanted fields of a nested value, as a tree. Everything else is passed over. */
 export class Wanted {
   readonly children = new Map<string, Wanted>();
-  readonly takers: Found[] = [];
+  readonly takers: Taker[] = [];
+  /** The children again, so that a name needn't become a string. */
+  readonly #named: { readonly name: Buffer; readonly child: Wanted }[] = [];
 
   at(path: readonly string[]): Wanted {
     const [first, ...rest] = path;
     if (first === undefined) return this;
-    if (!this.children.has(first)) this.children.set(first, new Wanted());
+    if (!this.children.has(first)) {
+      const child = new Wanted();
+      this.children.set(first, child);
+      this.#named.push({ name: Buffer.from(first), child });
+    }
     return this.children.get(first)!.at(rest);
   }
 
+  /** For the scanner's last name. */
+  childNamed(scanner: JsonScanner): Wanted | undefined {
+    if (scanner.escaped) return this.children.get(scanner.text());
+    const { bytes, start, end } = scanner;
+    for (const { name, child } of this.#named)
+      if (equalBytes(bytes, start, end, name, 0, name.length)) return child;
+    return undefined;
+  }
+
   give(kind: ValueKind, text: string): void {
-    for (const take of this.takers) take(kind, text);
+    for (const taker of this.takers) taker.text(kind, text);
+  }
+
+  giveUtf8(bytes: Buffer, start: number, end: number): void {
+    checkUtf8(bytes, start, end);
+    for (const taker of this.takers)
+      if (!taker.tookUtf8?.(bytes, start, end))
+        taker.text('string', bytes.toString('utf8', start, end));
   }
 }
 
@@ -33,10 +65,11 @@ export function pickJson(bytes: Buffer, start: number, end: number, wanted: Want
   const scanner = new JsonScanner();
   const isList = scanner.openNested(bytes, start, end);
   for (let index = 0; isList ? scanner.nextItem() : scanner.nextField(); index++) {
-    const child = wanted.children.get(isList ? String(index) : scanner.text());
+    const child = isList ? wanted.children.get(String(index)) : wanted.childNamed(scanner);
     const kind = scanner.value();
     if (!child || kind === 'null') continue;
-    if (child.takers.length > 0) child.give(kind, scanner.text());
+    for (const taker of child.takers)
+      if (!taker.tookJson?.(kind, scanner)) taker.text(kind, scanner.text());
     const isNested = kind === 'object' || kind === 'list';
     if (isNested && child.children.size > 0) pickJson(bytes, scanner.start, scanner.end, child);
   }
@@ -80,7 +113,13 @@ export class AvroPicker {
     if (!this.#values.has(type)) this.#values.set(type, avroValue(type));
     const value = this.#values.get(type)!;
     if (wanted?.takers.length && value.kind !== 'bytes') {
-      wanted.give(value.kind, value.text(reader));
+      const { at } = reader;
+      for (const taker of wanted.takers) {
+        reader.at = at;
+        if (taker.tookAvro?.(type, value, reader)) continue;
+        reader.at = at;
+        taker.text(value.kind, value.text(reader));
+      }
       return;
     }
     wanted?.give('bytes', '');

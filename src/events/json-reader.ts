@@ -1,5 +1,7 @@
 import { equalBytes, hashBytes } from '../bytes/byte-runs.js';
-import { doubleOf, parseAnyCell } from '../columns/cell.js';
+import type { ByteWriter } from '../bytes/byte-writer.js';
+import { parseAnyCell } from '../columns/cell.js';
+import type { ColumnType } from '../columns/column-type.js';
 import { takePlainCell } from '../columns/plain-cells.js';
 import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
@@ -10,6 +12,29 @@ import { checkKind, type Field, inColumn, unknownColumn, type ValueKind } from '
 /** Small enough for V8 to keep as an integer. */
 const namesHash = (bytes: Buffer, start: number, end: number): number =>
   hashBytes(bytes, start, end, 0) >>> 2;
+
+/** Appends the scanner's last value, if it is a string or a number that a cell of this type holds as it is. */
+export function takeJsonCell(
+  scanner: JsonScanner,
+  kind: ValueKind,
+  { kind: type }: ColumnType,
+  cells: ByteWriter,
+): boolean {
+  const number = kind === 'number' ? scanner.plainNumber : Number.NaN;
+  if (kind === 'string' && type === 'string' && !scanner.escaped) {
+    cells.copy(scanner.bytes, scanner.start, scanner.end);
+  } else if (type === 'double' && !Number.isNaN(number)) {
+    cells.double(number);
+  } else if (
+    !scanner.isRounded &&
+    (type === 'int' ? (number | 0) === number : type === 'long' && Number.isInteger(number))
+  ) {
+    cells.varint(number);
+  } else {
+    return false;
+  }
+  return true;
+}
 
 /** Reads one flat JSON object into a Row. */
 export class JsonReader {
@@ -86,27 +111,16 @@ export class JsonReader {
   #setCell(column: number, kind: ValueKind, row: Row): boolean {
     const scanner = this.#scanner;
     const field = this.#fields[column]!;
-    const type = field.type.kind;
     const { cells } = row;
     const from = cells.length;
-    const number = kind === 'number' ? scanner.plainNumber : Number.NaN;
-    let isOfItsType = true;
-    if (kind === 'string' && type === 'string' && !scanner.escaped && !field.list) {
-      cells.copy(scanner.bytes, scanner.start, scanner.end);
-    } else if (kind === 'number' && type === 'double') {
-      cells.double(Number.isNaN(number) ? doubleOf(scanner.text(), field.type) : number);
-    } else if (
-      !scanner.isRounded &&
-      (type === 'int' ? (number | 0) === number : type === 'long' && Number.isInteger(number))
+    const isOfItsType = !field.list && takeJsonCell(scanner, kind, field.type, cells);
+    if (
+      !isOfItsType &&
+      !takePlainCell(field.type, scanner.bytes, scanner.start, scanner.end, cells)
     ) {
-      cells.varint(number);
-    } else {
-      isOfItsType = false;
-      if (!takePlainCell(field.type, scanner.bytes, scanner.start, scanner.end, cells)) {
-        const text = scanner.text();
-        checkKind(field, kind, text);
-        parseAnyCell(field.type, text, this.#zone, cells);
-      }
+      const text = scanner.text();
+      checkKind(field, kind, text);
+      parseAnyCell(field.type, text, this.#zone, cells);
     }
     row.claim(column, from);
     return isOfItsType;

@@ -69,8 +69,7 @@ export class JsonScanner {
   /** Finds the next field's name, after which `value` must be called. False at the object's end. */
   nextField(): boolean {
     if (!this.#nextBefore(CLOSE_OBJECT)) return false;
-    this.#string();
-    this.#expect(COLON);
+    this.#name();
     return true;
   }
 
@@ -209,22 +208,34 @@ export class JsonScanner {
     return at - start;
   }
 
+  /** Checks all that it passes over. It keeps its own stack, as the nesting may be deeper than the engine's. */
   #nested(): 'list' | 'object' {
     const start = this.#at;
-    let depth = 0;
-    do {
-      const next = this.#peek();
-      if (next < 0) throw this.#broken('a bracket is not closed');
-      if (next === QUOTE) this.#string();
-      else this.#at++;
-      if (next === OPEN_OBJECT || next === OPEN_LIST) depth++;
-      if (next === CLOSE_OBJECT || next === CLOSE_LIST) depth--;
-    } while (depth > 0);
+    const closings: number[] = [];
+    for (;;) {
+      const first = this.#peek();
+      let isFirst = first === OPEN_OBJECT || first === OPEN_LIST;
+      if (isFirst) {
+        closings.push(first === OPEN_OBJECT ? CLOSE_OBJECT : CLOSE_LIST);
+        this.#at++;
+      } else {
+        this.value();
+      }
+      for (; closings.length > 0 && this.#take(closings.at(-1)!); isFirst = false) closings.pop();
+      if (closings.length === 0) break;
+      if (this.#peek() < 0) throw this.#broken('a bracket is not closed');
+      if (!isFirst) this.#expect(COMMA);
+      if (closings.at(-1) === CLOSE_OBJECT) this.#name();
+    }
     this.start = start;
     this.end = this.#at;
     this.escaped = false;
-    this.#parse(this.text());
     return this.bytes[start] === OPEN_LIST ? 'list' : 'object';
+  }
+
+  #name(): void {
+    this.#string();
+    this.#expect(COLON);
   }
 
   #parse(json: string): unknown {

@@ -50,6 +50,9 @@ export class RecordCursor {
   /** Where the value lies in `bytes`; both -1 for a tombstone. */
   valueStart = -1;
   valueEnd = -1;
+  /** The same for the key, which has a start of -1 if there is none. */
+  keyStart = -1;
+  keyEnd = -1;
   fault: string | undefined;
 
   readonly #batch: Batch;
@@ -60,8 +63,6 @@ export class RecordCursor {
   #nextSegment = 0;
   /** No record of the segment has this offset, or a later one. */
   #segmentEnd = 0;
-  #keyStart = -1;
-  #keyEnd = -1;
   #headersStart = 0;
   #headerCount = 0;
 
@@ -85,7 +86,7 @@ export class RecordCursor {
   }
 
   key(): Buffer | null {
-    return this.#keyStart < 0 ? null : this.bytes.subarray(this.#keyStart, this.#keyEnd);
+    return this.keyStart < 0 ? null : this.bytes.subarray(this.keyStart, this.keyEnd);
   }
 
   value(): Buffer | null {
@@ -115,7 +116,7 @@ export class RecordCursor {
     this.fault = segment.fault;
     this.timeMs = segment.timeMs;
     this.#reader.open(segment.records);
-    this.#keyStart = this.valueStart = this.valueEnd = -1;
+    this.keyStart = this.valueStart = this.valueEnd = -1;
     this.#headerCount = 0;
     // A fault stands for a record. Otherwise the offset makes `next` read on.
     this.offset = segment.fault ? Math.max(segment.baseOffset, this.#batch.offset) : -1;
@@ -133,7 +134,7 @@ export class RecordCursor {
     } catch (error) {
       if (!(error instanceof BadDataError)) throw error;
       this.#reader.at = this.#reader.end;
-      this.#keyStart = this.valueStart = this.valueEnd = -1;
+      this.keyStart = this.valueStart = this.valueEnd = -1;
       this.#headerCount = 0;
       this.offset = Math.min(leastOffset, this.#segmentEnd - 1);
       this.fault = `the batch at offset ${baseOffset} is malformed from here on: ${error.message}`;
@@ -150,8 +151,8 @@ export class RecordCursor {
     if (!segment.appendTime) this.timeMs = segment.timeMs + Number(timeDeltaMs);
     this.offset = segment.baseOffset + reader.varint();
     const keyLength = reader.varint();
-    this.#keyStart = keyLength < 0 ? -1 : reader.skip(keyLength);
-    this.#keyEnd = reader.at;
+    this.keyStart = keyLength < 0 ? -1 : reader.skip(keyLength);
+    this.keyEnd = reader.at;
     const valueLength = reader.varint();
     this.valueStart = valueLength < 0 ? -1 : reader.skip(valueLength);
     this.valueEnd = valueLength < 0 ? -1 : reader.at;

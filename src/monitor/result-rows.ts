@@ -52,7 +52,7 @@ export class ResultRows implements Emitter {
     this.#row = row;
     const { cells } = row;
     const from = cells.length;
-    cells.append(this.#idPrefix);
+    cells.copy(this.#idPrefix, 0, this.#idPrefix.length);
     if (typeof this.#cause === 'number') cells.digits(this.#cause);
     else cells.ascii(this.#cause);
     if (ordinal > 0) {

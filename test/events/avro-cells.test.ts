@@ -37,6 +37,16 @@ test.each<[WriterType, string, fc.Arbitrary<Buffer>]>([
   [decimal(0), 'decimal(38,30)', decimals],
   [{ ...decimal(1), name: 'fixed', size: 5 }, 'decimal(11,3)', digits(5, 5)],
   [{ name: 'long', logicalType: 'timestamp-millis' }, 'timestamp', longs],
+  [{ name: 'long', logicalType: 'timestamp-micros' }, 'timestamp', longs],
+  [{ name: 'string' }, 'string', encoded('string', fc.string({ unit: 'grapheme' }))],
+  [
+    { name: 'double' },
+    'double',
+    encoded(
+      'double',
+      fc.double().filter((each) => each !== 0),
+    ),
+  ],
   [{ name: 'int' }, 'long', longs],
   [{ name: 'long' }, 'int', longs],
   [

@@ -32,8 +32,10 @@ function compare(pick: (wanted: Wanted) => void, read: () => unknown): void {
   const found: Record<string, string> = {};
   const wanted = new Wanted();
   for (const path of PATHS) {
-    wanted.at(path.split('.')).takers.push((_, text) => {
-      found[path] = text;
+    wanted.at(path.split('.')).takers.push({
+      text(_, text) {
+        found[path] = text;
+      },
     });
   }
   pick(wanted);

@@ -15,8 +15,10 @@ function picked(json: string, names: readonly string[]): string[] {
   const texts: (string | undefined)[] = names.map(() => undefined);
   const wanted = new Wanted();
   for (const [index, name] of names.entries()) {
-    wanted.at([name]).takers.push((_, text) => {
-      texts[index] = text;
+    wanted.at([name]).takers.push({
+      text(_, text) {
+        texts[index] = text;
+      },
     });
   }
   const bytes = Buffer.from(json);

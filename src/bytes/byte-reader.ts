@@ -74,6 +74,10 @@ export class ByteReader {
     return this.#bigLong();
   }
 
+  float(): number {
+    return this.bytes.readFloatLE(this.skip(4));
+  }
+
   double(): number {
     return this.bytes.readDoubleLE(this.skip(8));
   }

@@ -5,7 +5,10 @@ import { MAX_PRECISION } from './column-type.js';
 export const SHORT_DECIMAL_BYTES = 6;
 /** So many digits are worked out in 32 bits. */
 export const LOW_DIGITS = 9;
-const POWERS_OF_TEN = Array.from({ length: LOW_DIGITS + 1 }, (_, power) => 10 ** power);
+/** Those that a double holds exactly. */
+export const POWERS_OF_TEN: readonly number[] = Array.from({ length: 23 }, (_, power) =>
+  Number(`1e${power}`),
+);
 const MINUS = 0x2d;
 const POINT = 0x2e;
 const ZERO = 0x30;

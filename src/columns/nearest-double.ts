@@ -1,9 +1,8 @@
 /** A double's shortest text has up to 17 digits, and parsing that through a string is slow. */
+import { POWERS_OF_TEN } from './exact-number.js';
 
 export const MAX_TAIL_DIGITS = 4;
 
-/** A double holds these exactly. */
-const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 const SPLITTER = 2 ** 27 + 1;
 /** Far more than the relative error of a correction. */
 const DOUBT = 2 ** -30;

@@ -5,7 +5,7 @@
 import type { ByteWriter } from '../bytes/byte-writer.js';
 import { dayNumber } from '../time/calendar.js';
 import type { ColumnType } from './column-type.js';
-import { writeTwosComplement } from './exact-number.js';
+import { POWERS_OF_TEN, writeTwosComplement } from './exact-number.js';
 
 const code = (character: string): number => character.charCodeAt(0);
 const [ZERO, MINUS, POINT, COLON] = [code('0'), code('-'), code('.'), code(':')];
@@ -13,7 +13,6 @@ const [TIME, ZULU] = [code('T'), code('Z')];
 
 /** So many digits fit `SHORT_DECIMAL_BYTES`. */
 const MAX_DECIMAL_DIGITS = 14;
-const POWERS_OF_TEN = Array.from({ length: MAX_DECIMAL_DIGITS + 1 }, (_, power) => 10 ** power);
 const DATE_BYTES = '2026-03-04'.length;
 const SECONDS_BYTES = '2026-03-04T08:00:00'.length;
 const MICRO_DIGITS = 6;

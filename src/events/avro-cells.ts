@@ -10,7 +10,6 @@ import type { AvroValue } from './avro-values.js';
 /** Appends the cell, or returns false and leaves the value to its text, which has the last word. */
 export type CellMaker = (reader: ByteReader, out: ByteWriter) => boolean;
 
-const FLOAT_BYTES = 4;
 const MICROS_PER_UNIT = new Map([
   ['timestamp-millis', 1000],
   ['timestamp-micros', 1],
@@ -85,8 +84,7 @@ export function cellMakerFor(
       return isWhole ? wholeTimes(1, 2 ** 31 - 1) : undefined;
     case 'double':
       if (writer.name === 'double') return doubleFrom((reader) => reader.double());
-      if (writer.name !== 'float') return undefined;
-      return doubleFrom((reader) => reader.bytes.readFloatLE(reader.skip(FLOAT_BYTES)));
+      return writer.name === 'float' ? doubleFrom((reader) => reader.float()) : undefined;
     case 'string':
       if (writer.name === 'string') return copiedString;
       return writer.name === 'enum' ? symbolOf(writer.symbols!) : undefined;

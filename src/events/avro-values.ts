@@ -113,9 +113,7 @@ export function avroValue(writer: WriterType): AvroValue {
     case 'long':
       return plain('number', name, (reader) => String(reader.long()));
     case 'float':
-      return plain('number', 'double', (reader) =>
-        String(reader.bytes.readFloatLE(reader.skip(4))),
-      );
+      return plain('number', 'double', (reader) => String(reader.float()));
     case 'double':
       return plain('number', 'double', (reader) => String(reader.double()));
     default:

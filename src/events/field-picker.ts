@@ -1,9 +1,10 @@
 import { ByteReader } from '../bytes/byte-reader.js';
-import { checkUtf8, equalBytes } from '../bytes/byte-runs.js';
+import { checkUtf8 } from '../bytes/byte-runs.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { WriterField, WriterType } from './avro-schema.js';
 import { type AvroValue, avroValue } from './avro-values.js';
 import { JsonScanner } from './json-scanner.js';
+import { NameIndex } from './name-index.js';
 import type { ValueKind } from './row-shape.js';
 
 /** Gets a wanted value. It gets the text unless it has taken the value in the form that it came in. */
@@ -22,7 +23,8 @@ export class Wanted {
   readonly children = new Map<string, Wanted>();
   readonly takers: Taker[] = [];
   /** The children again, so that a name needn't become a string. */
-  readonly #named: { readonly name: Buffer; readonly child: Wanted }[] = [];
+  readonly #names = new NameIndex();
+  readonly #numbered: Wanted[] = [];
 
   at(path: readonly string[]): Wanted {
     const [first, ...rest] = path;
@@ -30,18 +32,16 @@ export class Wanted {
     if (!this.children.has(first)) {
       const child = new Wanted();
       this.children.set(first, child);
-      this.#named.push({ name: Buffer.from(first), child });
+      this.#names.add(first);
+      this.#numbered.push(child);
     }
     return this.children.get(first)!.at(rest);
   }
 
   /** For the scanner's last name. */
   childNamed(scanner: JsonScanner): Wanted | undefined {
-    if (scanner.escaped) return this.children.get(scanner.text());
-    const { bytes, start, end } = scanner;
-    for (const { name, child } of this.#named)
-      if (equalBytes(bytes, start, end, name, 0, name.length)) return child;
-    return undefined;
+    const number = this.#names.numberOf(scanner);
+    return number < 0 ? undefined : this.#numbered[number];
   }
 
   give(kind: ValueKind, text: string): void {

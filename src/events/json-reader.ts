@@ -1,4 +1,3 @@
-import { equalBytes, hashBytes } from '../bytes/byte-runs.js';
 import type { ByteWriter } from '../bytes/byte-writer.js';
 import { parseAnyCell } from '../columns/cell.js';
 import type { ColumnType } from '../columns/column-type.js';
@@ -7,11 +6,8 @@ import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { TimeZone } from '../time/time-zone.js';
 import { JsonScanner } from './json-scanner.js';
+import { NameIndex } from './name-index.js';
 import { checkKind, type Field, inColumn, unknownColumn, type ValueKind } from './row-shape.js';
-
-/** Small enough for V8 to keep as an integer. */
-const namesHash = (bytes: Buffer, start: number, end: number): number =>
-  hashBytes(bytes, start, end, 0) >>> 2;
 
 /** Appends the scanner's last value, if it is a string or a number that a cell of this type holds as it is. */
 export function takeJsonCell(
@@ -40,9 +36,7 @@ export function takeJsonCell(
 export class JsonReader {
   readonly #fields: readonly Field[];
   readonly #zone: TimeZone;
-  readonly #names: Buffer[];
-  /** Finds a column from the bytes of its name, with no string made. */
-  readonly #columnsByHash: Map<number, number>;
+  readonly #names = new NameIndex();
   /** The column that last came first, and then the one that last came after each. */
   readonly #lastAfter: Int32Array;
   readonly #ignoreExtra: boolean;
@@ -53,10 +47,7 @@ export class JsonReader {
     this.#fields = fields;
     this.#zone = zone;
     this.#lastAfter = new Int32Array(fields.length + 1);
-    this.#names = fields.map(({ name }) => Buffer.from(name));
-    this.#columnsByHash = new Map(
-      this.#names.map((name, column) => [namesHash(name, 0, name.length), column]),
-    );
+    for (const { name } of fields) this.#names.add(name);
   }
 
   /** True only if the bytes are what printing the row would give, with its nulls left out. */
@@ -83,27 +74,10 @@ export class JsonReader {
   /** Most records have the fields of the one before, in its order. */
   #columnAfter(before: number): number {
     const guess = this.#lastAfter[before + 1]!;
-    if (this.#isNamed(guess)) return guess;
-    const column = this.#namedColumn();
+    if (this.#names.isNumber(guess, this.#scanner)) return guess;
+    const column = this.#names.numberOf(this.#scanner);
     if (column >= 0) this.#lastAfter[before + 1] = column;
-    return column;
-  }
-
-  #isNamed(column: number): boolean {
-    if (column >= this.#names.length) return false;
-    const { bytes, start, end } = this.#scanner;
-    const name = this.#names[column]!;
-    return equalBytes(bytes, start, end, name, 0, name.length);
-  }
-
-  #namedColumn(): number {
-    const scanner = this.#scanner;
-    const { bytes, start, end } = scanner;
-    const guess = this.#columnsByHash.get(namesHash(bytes, start, end));
-    if (guess !== undefined && this.#isNamed(guess)) return guess;
-    const text = scanner.text();
-    const column = this.#fields.findIndex(({ name }) => name === text);
-    if (column < 0 && !this.#ignoreExtra) throw unknownColumn(text, this.#fields);
+    else if (!this.#ignoreExtra) throw unknownColumn(this.#scanner.text(), this.#fields);
     return column;
   }
 

@@ -184,7 +184,7 @@ export class AvroDecoder {
       case 'long':
         return integerDecoder(schema);
       case 'float':
-        return (reader) => numberCell(reader.bytes.readFloatLE(reader.skip(4)));
+        return (reader) => numberCell(reader.float());
       case 'double':
         return (reader) => numberCell(reader.double());
       case 'string':

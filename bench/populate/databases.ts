@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseColumnType } from '../../src/columns/column-type.js';
 import { formsOf } from '../../src/columns/type-forms.js';
+import { flush } from '../../src/lake/durable-files.js';
 import { freshDatabase, startPostgres } from '../../test/services/postgres.js';
 import { runTool } from '../../test/services/tool.js';
 import { measureCommand, type Usage } from '../harness/usage.js';
@@ -21,6 +23,8 @@ export interface BenchDatabase {
   time(sql: string): Promise<Usage>;
   /** The database's own loader fills the table `orders`, which has its primary key. */
   bulkLoad(orders: Orders): Promise<Usage>;
+  /** The same, from a file that the database has written in its own format. */
+  binaryLoad?(orders: Orders): Promise<Usage>;
   /** It fills the table with some orders, and is timed as it adds others, which replace those of their keys. */
   bulkMerge(held: Orders, changes: Orders): Promise<Usage>;
 }
@@ -102,10 +106,10 @@ const postgresAt = (serverUrl: string): Server => ({
     const settle = (): Promise<unknown> => query('CHECKPOINT');
     await settle();
     // As PostgreSQL's manual advises, the key is added after the rows.
-    const bulkLoad = (orders: Orders): Promise<Usage> =>
+    const bulkLoad = (orders: Orders, path = orders.csv, format = 'csv, HEADER'): Promise<Usage> =>
       time(
         createTable('postgres', orders),
-        `\\copy orders FROM '${orders.csv}' (FORMAT csv, HEADER, FREEZE)`,
+        `\\copy orders FROM '${path}' (FORMAT ${format}, FREEZE)`,
         'ALTER TABLE orders ADD PRIMARY KEY (order_id)',
       );
     return use({
@@ -114,6 +118,16 @@ const postgresAt = (serverUrl: string): Server => ({
       time,
       settle,
       bulkLoad,
+      async binaryLoad(orders) {
+        const path = `${orders.csv}.pgcopy`;
+        if (!existsSync(path)) {
+          await bulkLoad(orders);
+          await time(`\\copy orders TO '${path}' (FORMAT binary)`, 'DROP TABLE orders');
+          await flush(path);
+          await settle();
+        }
+        return bulkLoad(orders, path, 'binary');
+      },
       async bulkMerge(held, changes) {
         await bulkLoad(held);
         await settle();

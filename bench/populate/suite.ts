@@ -69,6 +69,13 @@ const besideLoader =
     peerName: bench.server.loader,
   });
 
+/** The ceiling: PostgreSQL loads a file in its own binary format, which only it writes. */
+const besideBinaryCopy: Case = async (bench) => ({
+  ...(await firstLoad(bench, 'rising', ROUNDS, (database, orders) => database.binaryLoad!(orders))),
+  target: NEAR_LOADER,
+  peerName: 'psql \\copy, binary',
+});
+
 /** A table gets as many rows again, of which half replace rows that it has. */
 const merge =
   (key: KeyKind): Case =>
@@ -180,6 +187,7 @@ const CASES = new Map<string, [Engine, Case]>(
     Object.entries(KINDS).map(([suffix, run]) => [engine + suffix, [engine, run]] as const),
   ),
 );
+CASES.set('postgres-binary', ['postgres', besideBinaryCopy]);
 
 export const suite: Suite = {
   cases: [...CASES.keys()],

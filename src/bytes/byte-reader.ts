@@ -1,4 +1,5 @@
 import { BadDataError } from '../diagnostics/errors.js';
+import { checkUtf8 } from './byte-runs.js';
 
 export const NO_BYTES: Buffer = Buffer.alloc(0);
 
@@ -86,6 +87,13 @@ export class ByteReader {
   sized(): Buffer {
     const start = this.skip(this.varint());
     return this.bytes.subarray(start, this.at);
+  }
+
+  /** Passes over bytes after their length, which must be UTF-8, and returns where they start. */
+  skipString(): number {
+    const start = this.skip(this.varint());
+    checkUtf8(this.bytes, start, this.at);
+    return start;
   }
 
   #longerVarint(): number {

@@ -1,6 +1,5 @@
 /** Makes a column's cell from a producer's value, with no text in between. */
 import type { ByteReader } from '../bytes/byte-reader.js';
-import { checkUtf8 } from '../bytes/byte-runs.js';
 import type { ByteWriter } from '../bytes/byte-writer.js';
 import type { ColumnType } from '../columns/column-type.js';
 import { SHORT_DECIMAL_BYTES, writeTwosComplement } from '../columns/exact-number.js';
@@ -45,8 +44,7 @@ const doubleFrom =
   };
 
 const copiedString: CellMaker = (reader, out) => {
-  const start = reader.skip(reader.varint());
-  checkUtf8(reader.bytes, start, reader.at);
+  const start = reader.skipString();
   out.copy(reader.bytes, start, reader.at);
   return true;
 };

@@ -1,5 +1,5 @@
 import { ByteReader } from '../bytes/byte-reader.js';
-import { checkUtf8, viewOf } from '../bytes/byte-runs.js';
+import { viewOf } from '../bytes/byte-runs.js';
 import { DOUBLE_BYTES } from '../columns/cell.js';
 import type { Row } from '../columns/row.js';
 import { BadDataError } from '../diagnostics/errors.js';
@@ -163,8 +163,7 @@ export class AvroReader {
     let start = reader.at;
     switch (branch.action) {
       case 'string':
-        start = reader.skip(reader.varint());
-        checkUtf8(reader.bytes, start, reader.at);
+        start = reader.skipString();
         break;
       case 'double':
         reader.skip(DOUBLE_BYTES);

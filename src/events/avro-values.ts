@@ -1,5 +1,4 @@
 import type { ByteReader } from '../bytes/byte-reader.js';
-import { checkUtf8 } from '../bytes/byte-runs.js';
 import type { ColumnType } from '../columns/column-type.js';
 import { MAX_PRECISION } from '../columns/column-type.js';
 import { formatScaled, fromTwosComplement } from '../columns/exact-number.js';
@@ -35,8 +34,7 @@ export function inRange<T extends number | bigint>(value: T, kind: keyof typeof 
 }
 
 function stringText(reader: ByteReader): string {
-  const start = reader.skip(reader.varint());
-  checkUtf8(reader.bytes, start, reader.at);
+  const start = reader.skipString();
   return reader.bytes.toString('utf8', start, reader.at);
 }
 

@@ -74,7 +74,7 @@ export class JsonReader {
   /** Most records have the fields of the one before, in its order. */
   #columnAfter(before: number): number {
     const guess = this.#lastAfter[before + 1]!;
-    if (this.#names.isNumber(guess, this.#scanner)) return guess;
+    if (this.#names.matches(guess, this.#scanner)) return guess;
     const column = this.#names.numberOf(this.#scanner);
     if (column >= 0) this.#lastAfter[before + 1] = column;
     else if (!this.#ignoreExtra) throw unknownColumn(this.#scanner.text(), this.#fields);

@@ -19,8 +19,8 @@ export class NameIndex {
     this.#names.push(bytes);
   }
 
-  /** False also for a name that has escapes. */
-  isNumber(index: number, { bytes, start, end, escaped }: JsonScanner): boolean {
+  /** Whether the scanner's last name has this number. False also for one that has escapes. */
+  matches(index: number, { bytes, start, end, escaped }: JsonScanner): boolean {
     if (escaped || index >= this.#names.length) return false;
     const name = this.#names[index]!;
     return equalBytes(bytes, start, end, name, 0, name.length);
@@ -31,7 +31,7 @@ export class NameIndex {
     if (!scanner.escaped) {
       const guess = this.#byHash.get(hashOf(scanner.bytes, scanner.start, scanner.end));
       if (guess === undefined) return -1;
-      if (this.isNumber(guess, scanner)) return guess;
+      if (this.matches(guess, scanner)) return guess;
     }
     return this.#byText.get(scanner.text()) ?? -1;
   }

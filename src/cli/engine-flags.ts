@@ -5,6 +5,7 @@ const FLAGS = [
   '--heap-growing-percent=400',
   // A write passes through many small functions, which run a sixth faster when compiled as one.
   '--max-inlined-bytecode-size-cumulative=4000',
+  '--max-inlined-bytecode-size=1200',
 ];
 
 /** For the commands that handle many records. The library leaves its host's engine alone. */

@@ -4,6 +4,7 @@ import { OutageError } from '../diagnostics/errors.js';
 
 const MAX_WORDS = 2 ** 29 - 2;
 const EXACT_WORDS = 128;
+const MOST_WARMED = 256;
 
 /** Even, so that doubles stay aligned. */
 function blockWords(words: number): number {
@@ -31,6 +32,8 @@ export class Heap {
 
   /** By size. A list through the blocks themselves would wait for memory at each step. */
   readonly #freeBlocks = Array.from({ length: 256 }, (): number[] => []);
+  /** For the small sizes, how many blocks were free at the last `warmFree`. */
+  readonly #lastFree = new Int32Array(EXACT_WORDS / 2);
   readonly #spareWords: number;
   #top = 2;
 
@@ -61,6 +64,20 @@ export class Heap {
     const block = blockWords(words);
     this.usedBytes -= block * 4;
     this.#freeBlocks[sizeClass(block)]!.push(address);
+  }
+
+  /** Where free blocks are being used up, brings the next into the cache. They were freed long ago. */
+  warmFree(): void {
+    const { words } = this;
+    let loaded = 0;
+    for (let size = 1; size < this.#lastFree.length; size++) {
+      const free = this.#freeBlocks[size]!;
+      const expected = Math.min(this.#lastFree[size]! - free.length, MOST_WARMED);
+      this.#lastFree[size] = free.length;
+      for (let at = Math.max(free.length - expected * 2, 0); at < free.length; at++)
+        loaded |= words[free[at]!]! | words[free[at]! + size * 2 - 1]!;
+    }
+    this.touched = loaded;
   }
 
   #grow(): void {

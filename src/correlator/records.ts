@@ -73,6 +73,7 @@ export class Records {
     }
     keys.guessEntries(this.#guesses, count);
     this.store.warmer.warmRecords(this.#guesses, count, this.watched);
+    this.store.heap.warmFree();
   }
 
   closeIfEmpty(record: number): void {
@@ -179,10 +180,8 @@ export class Records {
     return head !== 0 && this.store.timeMs(head) <= untilMs ? head : 0;
   }
 
-  /** The next value of the same write. Its watched values come first. */
   #nextOfWrite(value: number): number {
-    const next = this.store.newer(value);
-    return next !== 0 && this.store.offset(next) === this.store.offset(value) ? next : 0;
+    return this.store.besideInWrite(value, 1);
   }
 
   #firstRider(value: number): number {
@@ -206,11 +205,10 @@ export class Records {
   /** Riders stay while any watched value of their write still waits. */
   #dropIfUncarried(first: number): void {
     const { store } = this;
-    const offset = store.offset(first);
     for (
-      let value = store.older(first);
-      value !== 0 && store.offset(value) === offset;
-      value = store.older(value)
+      let value = store.besideInWrite(first, -1);
+      value !== 0;
+      value = store.besideInWrite(value, -1)
     ) {
       if (store.role(value) === WAITING) return;
     }

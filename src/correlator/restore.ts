@@ -97,7 +97,7 @@ function restoreMonitor(saved: SavedMonitor, correlator: Correlator): void {
     if (!value.isKept) carriedOffset = value.offset;
   });
   addUnwatched();
-  store.firstUnsaved = 0;
+  store.arrivals.markSaved();
   records.key.release();
 }
 

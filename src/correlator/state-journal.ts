@@ -3,6 +3,7 @@ import { putSized, putVarint } from '../bytes/byte-runs.js';
 import { ByteWriter } from '../bytes/byte-writer.js';
 import type { StateChange } from '../log/event-log.js';
 import type { Correlator } from './correlator.js';
+import type { Records } from './records.js';
 import {
   checksumOf,
   IS_KEPT,
@@ -19,9 +20,9 @@ import {
   GONE,
   KEPT,
   MADE_SHIFT,
-  NEWER,
   OFFSET,
   RECORD,
+  TIME,
 } from './value-layout.js';
 
 /** Where a journal stands, so that a restored one can be appended to. */
@@ -68,7 +69,8 @@ export class StateJournal {
     for (const [index, correlator] of this.#correlators.entries()) {
       const { store } = correlator.records;
       this.#addedValues[index] = writeSection(correlator, replaces, out, this.#addedValues[index]);
-      store.removedIds.length = store.keptIds.length = store.firstUnsaved = 0;
+      store.removedIds.length = store.keptIds.length = 0;
+      store.arrivals.markSaved();
     }
     out.append(checksumOf(out.view()));
     if (!replaces) this.#lastChangeBytes = out.length;
@@ -99,50 +101,67 @@ function writeShapes(correlators: readonly Correlator[], out: ByteWriter): void 
 
 /** With `lastId`, the values get the ids after it, and the last of those is returned. */
 function writeSection(
-  { counts, records: { store, key } }: Correlator,
+  { counts, records }: Correlator,
   whole: boolean,
   out: ByteWriter,
   lastId?: number,
 ): number {
+  const { store } = records;
   for (const count of [counts.tuples, counts.expired, counts.replaced]) out.varint(count);
   for (const ids of [store.removedIds, store.keptIds]) {
     if (!whole) out.append(ids.view());
     out.varint(0);
   }
+  const last: LastValue = { id: lastId ?? 0, offset: -1, timeMs: 0 };
+  for (const blocks of store.warmer.blocksFrom(whole ? 0 : store.arrivals.firstUnsaved))
+    writeValues(records, blocks, out, last, lastId !== undefined);
+  out.varint(0);
+  return last.id;
+}
+
+interface LastValue {
+  id: number;
+  offset: number;
+  timeMs: number;
+}
+
+function writeValues(
+  { store, key }: Records,
+  blocks: Int32Array,
+  out: ByteWriter,
+  last: LastValue,
+  givesIds: boolean,
+): void {
   const { bytes, words, doubles } = store.heap;
-  let id = lastId ?? 0;
-  let offset = -1;
-  let timeMs = 0;
-  const first = whole ? store.oldestBlock : store.firstUnsaved;
-  for (let block = first, cold = first; block !== 0; block = words[block + NEWER]!) {
-    if (block === cold) cold = store.warmer.warmKeysFrom(block);
+  for (let place = 0; place < blocks.length; place++) {
+    const block = blocks[place]!;
     const count = words[block + COUNTS]! >> MADE_SHIFT;
     const record = words[block + RECORD]!;
     const keyStart = store.keys.keyStart(record);
     const keyLength = store.keys.keyLength(record);
+    const offset = doubles[(block + OFFSET) >> 1]!;
     // A value's tag and length take less room than its entry.
     const view = out.reserve(words[block + BLOCK_WORDS]! * 4 + keyLength + WRITE_HEAD_BYTES);
     let at = out.length;
     for (let index = 0, value = block + ENTRIES; index < count; index++, value += ENTRY_WORDS) {
       const role = store.role(value);
       if (role === GONE) continue;
-      const startsWrite = doubles[(block + OFFSET) >> 1] !== offset;
+      const startsWrite = offset !== last.offset;
       const flags = (startsWrite ? STARTS_WRITE : 0) | (role === KEPT ? IS_KEPT : 0);
       at = putVarint(view, at, tagOf(store.column(value), flags));
       if (startsWrite) {
+        const timeMs = doubles[(block + TIME) >> 1]!;
         out.length = at;
-        out.varint(store.offset(value) - offset);
-        out.varint(store.timeMs(value) - timeMs);
-        offset = store.offset(value);
-        timeMs = store.timeMs(value);
+        out.varint(offset - last.offset);
+        out.varint(timeMs - last.timeMs);
+        last.offset = offset;
+        last.timeMs = timeMs;
         key.save(bytes, keyStart, keyStart + keyLength, out);
         at = out.length;
       }
       at = putSized(view, at, bytes, store.cellStart(value), store.cellEnd(value));
-      if (lastId !== undefined) store.setSavedId(value, ++id);
+      if (givesIds) store.setSavedId(value, ++last.id);
     }
     out.length = at;
   }
-  out.varint(0);
-  return id;
 }

@@ -12,16 +12,16 @@ export const KEPT = 2;
 /** Removed from a block that still has other values. */
 export const GONE = 3;
 
-// A block's header. Blocks are in one list, by arrival.
-export const OLDER = 0;
-export const NEWER = 1;
+// A block's header.
+/** Among the arrivals. */
+export const PLACE = 0;
+export const BLOCK_WORDS = 1;
 export const RECORD = 2;
 /** How many values it was made with, above whether they have saved ids, above how many are left. */
 export const COUNTS = 3;
 export const OFFSET = 4;
 export const TIME = 6;
-export const BLOCK_WORDS = 8;
-export const ENTRIES = 9;
+export const ENTRIES = 8;
 
 export const MADE_SHIFT = 16;
 export const IS_SAVED = 0x8000;

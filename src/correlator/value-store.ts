@@ -1,6 +1,7 @@
 import { putBytes } from '../bytes/byte-runs.js';
 import { ByteWriter } from '../bytes/byte-writer.js';
 import type { Row } from '../columns/row.js';
+import { Arrivals } from './arrivals.js';
 import { CacheWarmer } from './cache-warmer.js';
 import { Heap, wordsFor } from './heap.js';
 import { KeyIndex } from './key-index.js';
@@ -19,10 +20,8 @@ import {
   KEPT,
   LEFT_MASK,
   MADE_SHIFT,
-  NEWER,
   NEXT_IN_QUEUE,
   OFFSET,
-  OLDER,
   QUEUE_WORDS,
   QUEUES,
   queueOf,
@@ -50,16 +49,14 @@ export class ValueStore {
   readonly heap: Heap;
   readonly keys: KeyIndex;
   readonly warmer: CacheWarmer;
-  oldestBlock = 0;
+  readonly arrivals: Arrivals;
 
-  /** The oldest block that the journal lacks. It lacks all newer ones too. */
-  firstUnsaved = 0;
   /** The journal's ids, as varints, of the values that were since removed or kept. */
   readonly removedIds: ByteWriter = new ByteWriter();
   readonly keptIds: ByteWriter = new ByteWriter();
 
   readonly #single = new Int32Array(1);
-  #newestBlock = 0;
+  readonly #width: number;
   #values = 0;
   #cellBytes = 0;
   /** Each value's key. */
@@ -68,7 +65,9 @@ export class ValueStore {
   constructor(width: number, spareBytes: number) {
     this.heap = new Heap(spareBytes);
     this.keys = new KeyIndex(this.heap, QUEUES + width * QUEUE_WORDS);
-    this.warmer = new CacheWarmer(this.heap, this.keys);
+    this.#width = width;
+    this.arrivals = new Arrivals(this.heap);
+    this.warmer = new CacheWarmer(this.heap, this.keys, this.arrivals);
   }
 
   /** About how large a snapshot would be. */
@@ -82,7 +81,8 @@ export class ValueStore {
   }
 
   get oldest(): number {
-    return this.oldestBlock && this.#nearest(this.oldestBlock, this.oldestBlock + ENTRIES, 1);
+    const block = this.arrivals.oldest;
+    return block && this.#nearest(block, block + ENTRIES, 1, 0);
   }
 
   record(value: number): number {
@@ -106,13 +106,16 @@ export class ValueStore {
     return this.heap.doubles[(this.#block(value) + TIME) >> 1]!;
   }
 
-  /** The value that came before. Those of one write lie together. */
-  older(value: number): number {
-    return this.#nearest(this.#block(value), value - ENTRY_WORDS, -1);
+  newer(value: number): number {
+    return this.#nearest(this.#block(value), value + ENTRY_WORDS, 1, this.arrivals.end);
   }
 
-  newer(value: number): number {
-    return this.#nearest(this.#block(value), value + ENTRY_WORDS, 1);
+  /** The value of the same write that comes after (1) or before (-1), or 0. Watched values come first. */
+  besideInWrite(value: number, direction: 1 | -1): number {
+    const entry = value + direction * ENTRY_WORDS;
+    // A write has no more blocks than the table has columns.
+    const next = this.#nearest(this.#block(value), entry, direction, this.#width);
+    return next !== 0 && this.offset(next) === this.offset(value) ? next : 0;
   }
 
   /** Where the cell lies in the heap's bytes. */
@@ -306,31 +309,25 @@ export class ValueStore {
   }
 
   /** The first value that is not gone, from an entry on, towards the newer (1) or the older (-1). */
-  #nearest(block: number, entry: number, direction: 1 | -1): number {
+  #nearest(block: number, entry: number, direction: 1 | -1, reach: number): number {
     const { words } = this.heap;
     const first = block + ENTRIES;
     const end = first + (words[block + COUNTS]! >> MADE_SHIFT) * ENTRY_WORDS;
     for (let value = entry; value >= first && value < end; value += direction * ENTRY_WORDS)
       if ((words[value + TAG]! & ROLE_MASK) !== GONE) return value;
-    const next = words[block + (direction > 0 ? NEWER : OLDER)]!;
+    const next = this.arrivals.beside(block, direction, reach);
     if (next === 0) return 0;
     const place = direction > 0 ? 0 : (words[next + COUNTS]! >> MADE_SHIFT) - 1;
-    return this.#nearest(next, next + ENTRIES + place * ENTRY_WORDS, direction);
+    return this.#nearest(next, next + ENTRIES + place * ENTRY_WORDS, direction, 0);
   }
 
   #addBlock(record: number, count: number, size: number): number {
     const block = this.heap.allocate(size);
     const { words } = this.heap;
-    words[block + OLDER] = this.#newestBlock;
-    words[block + NEWER] = 0;
     words[block + RECORD] = record;
     words[block + COUNTS] = (count << MADE_SHIFT) | count;
     words[block + BLOCK_WORDS] = size;
-    if (this.#newestBlock === 0) this.oldestBlock = block;
-    else words[this.#newestBlock + NEWER] = block;
-    this.#newestBlock = block;
-    if (this.firstUnsaved === 0) this.firstUnsaved = block;
-    this.warmer.added(block);
+    this.arrivals.add(block);
     words[record + VALUE_COUNT]! += count;
     this.#values += count;
     this.#keyBytes += count * this.keys.keyLength(record);
@@ -339,13 +336,7 @@ export class ValueStore {
 
   #removeBlock(block: number): void {
     const { words } = this.heap;
-    const older = words[block + OLDER]!;
-    const newer = words[block + NEWER]!;
-    if (older === 0) this.oldestBlock = newer;
-    else words[older + NEWER] = newer;
-    if (newer === 0) this.#newestBlock = older;
-    else words[newer + OLDER] = older;
-    if (block === this.firstUnsaved) this.firstUnsaved = newer;
+    this.arrivals.remove(block);
     const count = words[block + COUNTS]! >> MADE_SHIFT;
     this.#keyBytes -= count * this.keys.keyLength(words[block + RECORD]!);
     this.heap.free(block, words[block + BLOCK_WORDS]!);

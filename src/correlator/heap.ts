@@ -4,6 +4,7 @@ import { OutageError } from '../diagnostics/errors.js';
 
 const MAX_WORDS = 2 ** 29 - 2;
 const EXACT_WORDS = 128;
+const SIZE_CLASSES = 256;
 const MOST_WARMED = 256;
 
 /** Even, so that doubles stay aligned. */
@@ -31,7 +32,8 @@ export class Heap {
   touched = 0;
 
   /** By size. A list through the blocks themselves would wait for memory at each step. */
-  readonly #freeBlocks = Array.from({ length: 256 }, (): number[] => []);
+  readonly #freeBlocks = new Array<Int32Array>(SIZE_CLASSES).fill(new Int32Array(0));
+  readonly #freeCounts = new Int32Array(SIZE_CLASSES);
   /** For the small sizes, how many blocks were free at the last `warmFree`. */
   readonly #lastFree = new Int32Array(EXACT_WORDS / 2);
   readonly #spareWords: number;
@@ -52,8 +54,8 @@ export class Heap {
   allocate(words: number): number {
     const block = blockWords(words);
     this.usedBytes += block * 4;
-    const free = this.#freeBlocks[sizeClass(block)]!;
-    if (free.length > 0) return free.pop()!;
+    const size = sizeClass(block);
+    if (this.#freeCounts[size]! > 0) return this.#freeBlocks[size]![--this.#freeCounts[size]!]!;
     const address = this.#top;
     this.#top += block;
     if (this.#top + this.#spareWords > this.words.length) this.#grow();
@@ -63,7 +65,10 @@ export class Heap {
   free(address: number, words: number): void {
     const block = blockWords(words);
     this.usedBytes -= block * 4;
-    this.#freeBlocks[sizeClass(block)]!.push(address);
+    const size = sizeClass(block);
+    const count = this.#freeCounts[size]!++;
+    if (count === this.#freeBlocks[size]!.length) this.#growFreeList(size);
+    this.#freeBlocks[size]![count] = address;
   }
 
   /** Where free blocks are being used up, brings the next into the cache. They were freed long ago. */
@@ -71,13 +76,21 @@ export class Heap {
     const { words } = this;
     let loaded = 0;
     for (let size = 1; size < this.#lastFree.length; size++) {
+      const count = this.#freeCounts[size]!;
+      const expected = Math.min(this.#lastFree[size]! - count, MOST_WARMED);
+      this.#lastFree[size] = count;
+      if (expected <= 0) continue;
       const free = this.#freeBlocks[size]!;
-      const expected = Math.min(this.#lastFree[size]! - free.length, MOST_WARMED);
-      this.#lastFree[size] = free.length;
-      for (let at = Math.max(free.length - expected * 2, 0); at < free.length; at++)
+      for (let at = Math.max(count - expected * 2, 0); at < count; at++)
         loaded |= words[free[at]!]! | words[free[at]! + size * 2 - 1]!;
     }
     this.touched = loaded;
+  }
+
+  #growFreeList(size: number): void {
+    const grown = new Int32Array(this.#freeBlocks[size]!.length * 2 + 64);
+    grown.set(this.#freeBlocks[size]!);
+    this.#freeBlocks[size] = grown;
   }
 
   #grow(): void {

@@ -22,6 +22,9 @@ export interface Scanned {
 /** So much text stays in the processor's cache. */
 export const PIECE_BYTES = 2 ** 16;
 
+/** A call of a pattern costs half as much as a short line, so one takes this many. */
+const RUN_LINES = 32;
+
 /** Where a match at a place ends, which is that place if there is none. */
 function matchEnd(pattern: RegExp, text: string, start: number): number {
   pattern.lastIndex = start;
@@ -33,7 +36,8 @@ export class LineMatcher implements Scanned {
   readonly isPlain: boolean[];
   readonly #form: LinePattern;
   readonly #anyLine: RegExp;
-  #plainLine: RegExp;
+  #plainLine!: RegExp;
+  #plainRun!: RegExp;
 
   constructor(form: LinePattern) {
     this.#form = form;
@@ -42,7 +46,7 @@ export class LineMatcher implements Scanned {
       this.#line(({ any }) => any),
       'y',
     );
-    this.#plainLine = this.#compile();
+    this.#compile();
   }
 
   /** How many of the bytes, from the first, are whole lines of the form. */
@@ -68,11 +72,20 @@ export class LineMatcher implements Scanned {
 
   #takeText(text: string): number {
     for (let at = 0; ;) {
-      const end = matchEnd(this.#plainLine, text, at);
-      if (end > at) this.lines++;
-      else if (matchEnd(this.#anyLine, text, at) > at) this.#loosenFor(text, at);
-      else return at;
-      at = end;
+      const runEnd = matchEnd(this.#plainRun, text, at);
+      if (runEnd > at) {
+        this.lines += RUN_LINES;
+        at = runEnd;
+        continue;
+      }
+      // One of these lines is odd, or the text ends among them.
+      for (let left = RUN_LINES; left > 0; left--) {
+        const end = matchEnd(this.#plainLine, text, at);
+        if (end > at) this.lines++;
+        else if (matchEnd(this.#anyLine, text, at) > at) this.#loosenFor(text, at);
+        else return at;
+        at = end;
+      }
     }
   }
 
@@ -85,12 +98,13 @@ export class LineMatcher implements Scanned {
     marked.lastIndex = start;
     const [, ...marks] = marked.exec(text)!;
     for (const [at, mark] of marks.entries()) this.isPlain[at] &&= mark === undefined;
-    this.#plainLine = this.#compile();
+    this.#compile();
   }
 
-  #compile(): RegExp {
+  #compile(): void {
     const line = this.#line(({ plain, any }, at) => (this.isPlain[at] ? plain! : any));
-    return new RegExp(line, 'y');
+    this.#plainLine = new RegExp(line, 'y');
+    this.#plainRun = new RegExp(`(?:${line}){${RUN_LINES}}`, 'y');
   }
 
   #line(patternOf: (part: LinePart, at: number) => string): string {

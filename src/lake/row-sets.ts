@@ -73,6 +73,12 @@ export const repeatedHashes = (select: string, names: readonly string[]): string
   `SELECT DISTINCT _hash FROM (SELECT hash(${names.map(sqlName)}) AS _hash FROM (${select}))
    QUALIFY _hash = lag(_hash) OVER (ORDER BY _hash)`;
 
+/** A SELECT that is empty if these columns, which have no nulls, rise from each row to the next. */
+export function firstOutOfOrder(select: string, names: readonly string[]): string {
+  const values = names.length === 1 ? sqlName(names[0]!) : `row(${names.map(sqlName)})`;
+  return `SELECT 1 FROM (${select}) QUALIFY ${values} <= lag(${values}) OVER () LIMIT 1`;
+}
+
 /** Each key's row with the highest `_seq`. Without a key, every row. */
 export function latestRows(table: StageTable, rows: RowSet, keepsDeletes: boolean): RowSet {
   const { key } = table.shape;

@@ -1,6 +1,7 @@
 import type { DuckDb } from '../duckdb/duckdb.js';
 import { sqlString } from '../duckdb/sql-text.js';
 import type { RowPart, RowSink } from '../formats/batch.js';
+import { firstOutOfOrder } from '../lake/row-sets.js';
 import type { StageShape } from '../lake/stage-shape.js';
 import { type StageTransaction, sqlOneFile } from '../lake/stage-transaction.js';
 import type { StageView } from '../lake/stage-view.js';
@@ -67,6 +68,9 @@ export class RowWriter {
   async #dropWrittenRepeats(): Promise<void> {
     const database = this.#database;
     const { sql } = await this.#transaction.writtenRows();
+    const { key } = this.#shape;
+    // Exports are often in key order, which is quicker to prove than that no key repeats.
+    if (key.length > 0 && (await database.rows(firstOutOfOrder(sql, key))).length === 0) return;
     await database.run(
       `CREATE OR REPLACE TEMP VIEW _incoming AS SELECT * RENAME (_seq AS _position) FROM (${sql});
        CREATE OR REPLACE TEMP TABLE _unchanged AS ${unchangedPositions(this.#shape)}`,

@@ -1,7 +1,7 @@
 import { LakeweirError } from '../diagnostics/errors.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
-import { sqlName, sqlString } from '../duckdb/sql-text.js';
-import { repeatedHashes } from '../lake/row-sets.js';
+import { sqlString } from '../duckdb/sql-text.js';
+import { firstOutOfOrder, repeatedHashes } from '../lake/row-sets.js';
 import { StageGapError } from '../lake/stage-errors.js';
 import type { StageView } from '../lake/stage-view.js';
 import { bookmarked, type Change, mergedRows, type NewRows, tableRows } from './change.js';
@@ -26,9 +26,8 @@ async function lowestSeq(duckDb: DuckDb, select: string): Promise<number | undef
 /** For a key of one column. It stops at the first row that is out of order. */
 async function keyRises({ table, duckDb }: PopulatePlanning, select: string): Promise<boolean> {
   if (table.key.length !== 1) return false;
-  const key = sqlName(keyColumnsOf(table)[0]!.from);
-  const falls = `SELECT 1 FROM (${select}) QUALIFY ${key} <= lag(${key}) OVER () LIMIT 1`;
-  return (await duckDb.rows(falls)).length === 0;
+  const key = keyColumnsOf(table)[0]!.from;
+  return (await duckDb.rows(firstOutOfOrder(select, [key]))).length === 0;
 }
 
 /** Hashes are compared several times faster than keys. Two that collide only cost the shortcut. */

@@ -11,16 +11,16 @@ const FORM: LineForm = {
   line: (parts) => `${parts.join(',')}\\n`,
   lineEnd: '\n',
 };
-const LINES = '1,a\n'.repeat(30);
+const LINES = '1,a\n'.repeat(100);
 /** One line, with what looks like a hundred inside its text. */
 const DECOY = `2,"\n${'3,b\n'.repeat(100)}"\n`;
 
 test.each<[string, string, object | undefined]>([
-  ['plain lines', LINES, { lines: 30, isPlain: [true, true] }],
-  ['a last line without its end', `${LINES}1,a`, { lines: 31, isPlain: [true, true] }],
-  ['an odd spelling at the start', ` 1,a\n${LINES}`, { lines: 31, isPlain: [false, true] }],
-  ['an odd spelling at the end', `${LINES}1,"a"\n`, { lines: 31, isPlain: [true, false] }],
-  ['a cut inside a value', LINES + DECOY + LINES, { lines: 61, isPlain: [true, false] }],
+  ['plain lines', LINES, { lines: 100, isPlain: [true, true] }],
+  ['a last line without its end', `${LINES}1,a`, { lines: 101, isPlain: [true, true] }],
+  ['an odd spelling at the start', ` 1,a\n${LINES}`, { lines: 101, isPlain: [false, true] }],
+  ['an odd spelling at the end', `${LINES}1,"a"\n`, { lines: 101, isPlain: [true, false] }],
+  ['a cut inside a value', LINES + DECOY + LINES, { lines: 201, isPlain: [true, false] }],
   ['a bad line at the start', `x\n${LINES}`, undefined],
   ['a bad line in the middle', `${LINES}x\n${LINES}`, undefined],
   ['a bad line at the end', `${LINES}x`, undefined],

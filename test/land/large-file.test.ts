@@ -70,3 +70,19 @@ test.each([
   const commit = filesUnder(project.stage)[`_delta_log/${'0'.repeat(20)}.json`]!;
   expect(parts.filter((name) => !commit.includes(name))).toEqual([]);
 });
+
+test.each([
+  [['sku'], 'none', undefined],
+  [['sku'], 'the first row of the second slice', 5600],
+  [['qty', 'sku'], 'the last row', 9999],
+])('a large first intraday file in the order of %j loses a repeat: %s', async (key, _, repeat) => {
+  const project = new LakeProject({ ...ENTITY, key, mode: 'intraday' });
+  const rows = Array.from({ length: 10_000 }, (_, at) => {
+    const number = String(at === repeat ? at - 1 : at).padStart(5, '0');
+    return `S${number},1,${'n'.repeat(1000)}\n`;
+  });
+  project.drop({ 'large.csv': `sku,qty,note\n${rows.join('')}` });
+  await project.ingest();
+  const unchanged = repeat === undefined ? 0 : 1;
+  expect(await project.batches()).toMatchObject([{ unchanged, staged: 10_000 - unchanged }]);
+});

@@ -128,3 +128,21 @@ export function checkUtf8(bytes: Buffer, start: number, end: number): void {
   if (bits & 0x80808080 && !isUtf8(bytes.subarray(start, end)))
     throw new BadDataError('text is not UTF-8');
 }
+
+/**
+ * Passes over ASCII that has no control character, quote or backslash, which JSON and CSV both take
+ * as it is. It stops at the first other byte, or up to three bytes before the end.
+ */
+export function plainTextEnd(bytes: Buffer, start: number, end: number): number {
+  const view = viewOf(bytes);
+  let at = start;
+  for (; at + WORD <= end; at += WORD) {
+    const word = view.getInt32(at, true);
+    // A byte that is too small borrows. That may spoil the bytes after it, but none before.
+    const borrows =
+      (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
+    const odd = (word | borrows) & 0x80808080;
+    if (odd !== 0) return at + ((31 - Math.clz32(odd & -odd)) >> 3);
+  }
+  return at;
+}

@@ -7,7 +7,14 @@ import { BadDataError } from '../diagnostics/errors.js';
 import type { TimeZone } from '../time/time-zone.js';
 import { JsonScanner } from './json-scanner.js';
 import { NameIndex } from './name-index.js';
-import { checkKind, type Field, inColumn, unknownColumn, type ValueKind } from './row-shape.js';
+import {
+  checkKind,
+  type Field,
+  inColumn,
+  labelOf,
+  unknownColumn,
+  type ValueKind,
+} from './row-shape.js';
 
 /** Appends the scanner's last value, if it is a string or a number that a cell of this type holds as it is. */
 export function takeJsonCell(
@@ -39,6 +46,7 @@ export class JsonReader {
   readonly #names = new NameIndex();
   /** The column that last came first, and then the one that last came after each. */
   readonly #lastAfter: Int32Array;
+  readonly #labels: readonly Buffer[];
   readonly #ignoreExtra: boolean;
   readonly #scanner = new JsonScanner();
 
@@ -47,6 +55,7 @@ export class JsonReader {
     this.#fields = fields;
     this.#zone = zone;
     this.#lastAfter = new Int32Array(fields.length + 1);
+    this.#labels = fields.map(labelOf);
     for (const { name } of fields) this.#names.add(name);
   }
 
@@ -55,9 +64,14 @@ export class JsonReader {
     const scanner = this.#scanner;
     let isPrinted = true;
     scanner.open(bytes, start, end);
-    for (let column = -1; scanner.nextField();) {
+    for (let column = -1; ;) {
       const before = column;
-      column = this.#columnAfter(before);
+      // Most records have the fields of the one before, in its order.
+      column = this.#lastAfter[before + 1]!;
+      if (!scanner.takeLabel(this.#labels[column]!)) {
+        if (!scanner.nextField()) break;
+        column = this.#columnAfter(before);
+      }
       const kind = scanner.value();
       isPrinted &&= column > before && kind !== 'null';
       if (column < 0) continue;
@@ -71,7 +85,6 @@ export class JsonReader {
     return isPrinted && scanner.isTerse;
   }
 
-  /** Most records have the fields of the one before, in its order. */
   #columnAfter(before: number): number {
     const guess = this.#lastAfter[before + 1]!;
     if (this.#names.matches(guess, this.#scanner)) return guess;

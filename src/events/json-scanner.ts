@@ -1,5 +1,5 @@
 import { NO_BYTES } from '../bytes/byte-reader.js';
-import { checkUtf8 } from '../bytes/byte-runs.js';
+import { checkUtf8, equalBytes, plainTextEnd } from '../bytes/byte-runs.js';
 import { MAX_TAIL_DIGITS, nearestDouble } from '../columns/nearest-double.js';
 import { BadDataError } from '../diagnostics/errors.js';
 import type { ValueKind } from './row-shape.js';
@@ -73,6 +73,17 @@ export class JsonScanner {
     return true;
   }
 
+  /** As `nextField`, but only if the next bytes are this label: a comma, a quoted name and a colon. */
+  takeLabel(label: Buffer): boolean {
+    const from = this.#isFirst ? 1 : 0;
+    const end = this.#at + label.length - from;
+    if (end > this.#limit || !equalBytes(this.bytes, this.#at, end, label, from, label.length))
+      return false;
+    this.#at = end;
+    this.#isFirst = false;
+    return true;
+  }
+
   /** Whether the list has another item, for which `value` must be called. */
   nextItem(): boolean {
     return this.#nextBefore(CLOSE_LIST);
@@ -133,7 +144,7 @@ export class JsonScanner {
   #string(): 'string' {
     this.#expect(QUOTE);
     const bytes = this.bytes;
-    let at = this.#at;
+    let at = plainTextEnd(bytes, this.#at, this.#limit);
     let seenBits = 0;
     this.escaped = false;
     for (const limit = this.#limit; at < limit; at++) {

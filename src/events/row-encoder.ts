@@ -1,12 +1,12 @@
 import { ByteReader } from '../bytes/byte-reader.js';
-import { putBytes, viewOf } from '../bytes/byte-runs.js';
+import { plainTextEnd, putBytes, viewOf } from '../bytes/byte-runs.js';
 import type { ByteWriter } from '../bytes/byte-writer.js';
 import { cellText, DOUBLE_BYTES, isQuotedInJson, isSized, writeDecimal } from '../columns/cell.js';
 import { writeWhole } from '../columns/exact-number.js';
 import type { Row } from '../columns/row.js';
 import { MAX_INSTANT_BYTES, writeDate, writeInstant } from '../time/iso-time.js';
 import { AVRO_FRAME_BYTES } from './row-decoder.js';
-import type { Field } from './row-shape.js';
+import { type Field, labelOf } from './row-shape.js';
 
 export interface RowEncoder {
   /** Appends the row as a record's value. */
@@ -58,7 +58,7 @@ export function writeJsonValue(field: Field, row: Row, column: number, out: Byte
   if (field.list) {
     out.copy(bytes, start, end);
   } else if (field.type.kind === 'string') {
-    let at = start;
+    let at = plainTextEnd(bytes, start, end);
     while (at < end && bytes[at]! >= 0x20 && bytes[at] !== QUOTE && bytes[at] !== BACKSLASH) at++;
     if (at < end) {
       out.utf8(JSON.stringify(bytes.toString('utf8', start, end)));
@@ -107,7 +107,7 @@ export class JsonEncoder implements RowEncoder {
   readonly #omitNulls: boolean;
 
   constructor(fields: readonly Field[], { omitNulls = false } = {}) {
-    const labels = fields.map(({ name }) => Buffer.from(`,${JSON.stringify(name)}:`));
+    const labels = fields.map(labelOf);
     this.#fields = fields;
     this.#labels = Buffer.concat([...labels, Buffer.alloc(LEAST_COPY_BYTES)]);
     this.#labelStarts = new Int32Array(fields.length + 1);

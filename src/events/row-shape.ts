@@ -77,3 +77,6 @@ export const inColumn = (field: Field | undefined, error: unknown): unknown =>
   field && error instanceof BadDataError
     ? new BadDataError(`column ${field.name}: ${error.message}`)
     : error;
+
+/** What comes before a field's value in printed JSON, if another field comes before that. */
+export const labelOf = ({ name }: Field): Buffer => Buffer.from(`,${JSON.stringify(name)}:`);

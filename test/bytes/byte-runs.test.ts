@@ -1,6 +1,12 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { equalBytes, hashBytes, putBytes, viewOf } from '../../src/bytes/byte-runs.js';
+import {
+  equalBytes,
+  hashBytes,
+  plainTextEnd,
+  putBytes,
+  viewOf,
+} from '../../src/bytes/byte-runs.js';
 
 const RUNS = { seed: 4, numRuns: 3000 };
 /** Eight of these often make a NaN, an infinity or a zero of either sign. */
@@ -48,4 +54,26 @@ test('runs are equal, and hash alike, only when no bit differs', async () => {
 test('zeros of opposite sign differ', () => {
   const negative = Buffer.from([0, 0, 0, 0, 0, 0, 0, 0x80]);
   expect(equalBytes(Buffer.alloc(8), 0, 8, negative, 0, 8)).toBe(false);
+});
+
+test('plain text ends at the first byte that needs care, or where no word is left', async () => {
+  const text = fc.array(
+    fc.oneof(
+      { weight: 8, arbitrary: fc.constantFrom(0x20, 0x21, 0x23, 0x5b, 0x5d, 0x7f) },
+      fc.constantFrom(0, 0x1f, 0x22, 0x5c, 0x80, 0xa2, 0xdc, 0xff),
+      fc.nat(255),
+    ),
+    { maxLength: 24 },
+  );
+  await fc.assert(
+    fc.property(text, fc.nat(5), (bytes, start) => {
+      const words = bytes.slice(0, bytes.length & -4);
+      const odd = words.findIndex(
+        (one) => one < 0x20 || one > 0x7f || one === 0x22 || one === 0x5c,
+      );
+      const end = plainTextEnd(padded(Buffer.from(bytes), start), start, start + bytes.length);
+      expect(end - start).toBe(odd < 0 ? words.length : odd);
+    }),
+    RUNS,
+  );
 });

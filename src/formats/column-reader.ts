@@ -8,7 +8,13 @@ import type { ColumnRules, FileOptions } from './metamodel.js';
 import { numberReadings, type Readings } from './number-spelling.js';
 import { shortcutFor } from './plain-values.js';
 import type { Cell, TypedCell } from './table.js';
-import { compileFormat, likelyFormat, timeReadings, yearLastFormats } from './time-spelling.js';
+import {
+  compileFormat,
+  likelyFormat,
+  timeReadings,
+  unmistakableFormat,
+  yearLastFormats,
+} from './time-spelling.js';
 
 /** Which of two readings a column takes: the decimal point or the day first (0), or the other. */
 export type Style = 0 | 1;
@@ -47,6 +53,8 @@ export class ColumnReader {
   sawBothDates = false;
   /** A value that decided between day first and month first. */
   witness: string | undefined;
+  /** The first value that has one reading in either style. */
+  sample: string | undefined;
   readonly #zone: TimeZone;
   readonly #nullValues: readonly string[] | undefined;
   readonly #readFormat: ((text: string) => string | undefined) | undefined;
@@ -72,13 +80,24 @@ export class ColumnReader {
     return hasStyles && this.style === undefined;
   }
 
+  /** The declared format, or that of the dates so far. Whatever it reads, `read` does too, and alike. */
+  get format(): string | undefined {
+    if (!isTemporal(this.column.type)) return undefined;
+    return (
+      this.column.format ??
+      yearLastFormats(this.witness ?? '')?.[this.style ?? 0] ??
+      unmistakableFormat(this.sample ?? '')
+    );
+  }
+
   /** Counts what a cell says about the style. */
   observe(cell: Cell | undefined): void {
     if (typeof cell !== 'string') return;
     const text = cell.trim();
     const [first, second] = this.#readings(text);
-    if (first === second) return;
-    if (first === undefined || second === undefined) {
+    if (first === second) {
+      if (first !== undefined) this.sample ??= text;
+    } else if (first === undefined || second === undefined) {
       this.votes[first === undefined ? 1 : 0]++;
       this.witness ??= text;
     } else if (this.#isNumeric) {

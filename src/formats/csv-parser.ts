@@ -1,6 +1,7 @@
 import { quoted } from '../diagnostics/wording.js';
 import type { GridRow } from './grid.js';
 import { type Cell, MAX_ROW_LENGTH, rowTooLong, UnreadableError } from './table.js';
+import { Unparsed } from './unparsed.js';
 
 export interface CsvRow extends GridRow {
   readonly text: string;
@@ -17,7 +18,7 @@ const LINE_ENDS = /\r\n?|\n/g;
  */
 export class CsvParser {
   readonly #delimiter: number;
-  #rest = '';
+  readonly #unparsed = new Unparsed();
   #line = 1;
   #offset = 0;
 
@@ -27,7 +28,8 @@ export class CsvParser {
 
   /** The rows that a further piece of the text completes. */
   push(piece: string, isLast: boolean, maxRows = Infinity): CsvRow[] {
-    const text = this.#rest + piece;
+    const text = this.#unparsed.with(piece, isLast);
+    if (text === undefined) return [];
     const rows: CsvRow[] = [];
     let at = 0;
     while (at < text.length && rows.length < maxRows) {
@@ -36,7 +38,7 @@ export class CsvParser {
       else if (text.length - at > MAX_ROW_LENGTH + 1) throw this.#tooLong();
       else break;
     }
-    this.#rest = text.slice(at);
+    this.#unparsed.keep(text.slice(at));
     this.#offset += at;
     return rows;
   }
@@ -56,7 +58,8 @@ export class CsvParser {
         if (close < 0 && !isLast) return -1;
         if (close < 0) throw this.#unclosed(text.slice(at));
         hasQuotes = true;
-        cells.push(text.slice(at + 1, close).replaceAll('""', '"'));
+        // `replaceAll` would keep an object for each quote.
+        cells.push(text.slice(at + 1, close).replace(/""/g, '"'));
         const after = this.#skipSpaces(text, close + 1);
         at = this.#fieldEnd(text, after);
         if (at > after) {

@@ -77,7 +77,12 @@ function fieldParts(table: CsvTable, typed: TypedTable, context: QuickContext): 
     }
     if (isInValues) return { any };
     const value = plainPattern(type, context.zone, isPlainlyPointed(reader, typed));
-    return { any, plain: `${value}|"${value}"|${table.quotesEverything ? '""|' : ''}` };
+    // DuckDB's casts pass over spaces, but for a boolean's.
+    const padding = type.kind === 'boolean' ? '' : ' *';
+    return {
+      any,
+      plain: `${padding}${value}${padding}|"${value}"|${table.quotesEverything ? '""|' : ''}`,
+    };
   });
 }
 

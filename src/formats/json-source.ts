@@ -1,10 +1,11 @@
-/** JSON Lines as DuckDB reads them, once a scan has shown flat objects with their keys in one order. */
+/** JSON Lines or an array as DuckDB reads them, once a scan has shown objects with their keys in one order. */
+import { stat } from 'node:fs/promises';
 import type { ColumnType } from '../columns/column-type.js';
 import { sqlName, sqlReadPath } from '../duckdb/sql-text.js';
 import { type ColumnReader, isNumeric } from './column-reader.js';
 import type { JsonTable } from './json-table.js';
 import type { LinePart } from './line-matcher.js';
-import { bytesPattern, scanLines } from './line-scan.js';
+import { bytesPattern, type ScanOptions, scanLines } from './line-scan.js';
 import {
   fieldRead,
   isPlainlyPointed,
@@ -15,6 +16,8 @@ import {
   readablePath,
   SPACE,
 } from './quick-source.js';
+import { bytesAt } from './stretch-scan.js';
+import type { TableRow } from './table.js';
 import type { TypedTable } from './typed-table.js';
 
 /** DuckDB takes a number by way of a double, which keeps this many digits. */
@@ -25,6 +28,61 @@ const TEXT = `"${CHARACTERS}"|null`;
 /** White space, or an escape that may be. */
 const EDGE = `${SPACE}|\\\\[fnrt]|\\\\u(?:00[02aA].|1680|20[025].|3000|[fF][eE][fF][fF])`;
 const SCALAR = `${TEXT}|true|false|-?(?:0|[1-9]\\d*)(?:\\.\\d+)?(?:[eE][+-]?\\d+)?`;
+
+/** A list or an object that is deeper than this is read row by row. */
+const MAX_DEPTH = 3;
+/** Each has a long pattern. */
+const MAX_NESTED_KEYS = 8;
+/** In which an array's brackets are looked for. */
+const EDGE_BYTES = 256;
+
+/** How the objects lie in a file. */
+interface Framing {
+  readonly format: string;
+  readonly range?: ScanOptions;
+  /** The pattern of what may lie between an object's tokens. */
+  readonly gap: string;
+  readonly lineEnd: string;
+  around(object: string): string;
+}
+
+const LINES: Framing = {
+  format: 'newline_delimited',
+  gap: ' ?',
+  lineEnd: '\n',
+  around: (object) => `(?:${object})?\\r?\\n`,
+};
+
+/** Each item is a line for the scan, with its comma. Undefined unless the file is one array of objects. */
+async function arrayFraming(path: string): Promise<Framing | undefined> {
+  const { size } = await stat(path);
+  const edgeAt = async (start: number): Promise<string> =>
+    (await bytesAt(path, start, EDGE_BYTES)).toString('latin1');
+  const opening = /^[ \t\r\n]*\[/.exec(await edgeAt(0))?.[0];
+  const closing = /(?<=\})[ \t\r\n]*\][ \t\r\n]*$/.exec(
+    await edgeAt(Math.max(size - EDGE_BYTES, 0)),
+  )?.[0];
+  if (!opening || !closing) return undefined;
+  const gap = '[ \\t\\r\\n]*';
+  return {
+    format: 'array',
+    range: { start: opening.length, end: size - closing.length },
+    gap,
+    lineEnd: ',',
+    // Threads' stretches are cut after a line feed, so an item must take its own.
+    around: (object) => `${gap}${object}${gap},(?:\\r?\\n|(?!\\r?\\n))`,
+  };
+}
+
+/** Any value with lists and objects up to a depth. */
+function valuePattern(gap: string, depth: number): string {
+  if (depth === 0) return SCALAR;
+  const value = `(?:${valuePattern(gap, depth - 1)})`;
+  const items = (item: string, closing: string): string =>
+    `${gap}(?:${item}${gap}(?:,${gap}(?!${closing})|(?=${closing})))*${closing}`;
+  const member = `"${CHARACTERS}"${gap}:${gap}${value}`;
+  return `${SCALAR}|\\[${items(value, '\\]')}|\\{${items(member, '\\}')}`;
+}
 
 /** The values without quotes that DuckDB reads exactly, if there are any. */
 function barePattern(type: ColumnType, { zone }: QuickContext): string | undefined {
@@ -51,14 +109,13 @@ function valuePart(reader: ColumnReader, typed: TypedTable, context: QuickContex
   return { any: bare ? plain : TEXT, plain };
 }
 
-/** The keys of the fullest of the first rows. */
-async function firstKeys(table: JsonTable): Promise<readonly string[]> {
-  for await (const rows of table.rows()) {
-    if (rows.length === 0) continue;
-    return rows.reduce((most, row) => (row.names.length > most.names.length ? row : most)).names;
-  }
+async function firstRows(table: JsonTable): Promise<readonly TableRow[]> {
+  for await (const rows of table.rows()) if (rows.length > 0) return rows;
   return [];
 }
+
+const nestedKeys = ({ names, cells }: TableRow): string[] =>
+  names.filter((_, at) => typeof cells[at] === 'object' && cells[at]?.kind === 'json');
 
 /** Undefined if the file needs reading row by row. */
 export async function jsonSource(
@@ -66,8 +123,11 @@ export async function jsonSource(
   typed: TypedTable,
   context: QuickContext,
 ): Promise<QuickSource | undefined> {
-  if (!table.isLines) return undefined;
-  const keys = await firstKeys(table);
+  const rows = await firstRows(table);
+  const keys = rows.reduce<readonly string[]>(
+    (most, { names }) => (names.length > most.length ? names : most),
+    [],
+  );
   const { positions, unnamed, fault } = typed.layoutOf(keys);
   const firstColumn = keys.findIndex((_, at) => positions.includes(at));
   // DuckDB needs names that are not empty, and that differ in more than case.
@@ -76,18 +136,24 @@ export async function jsonSource(
 
   const readers = keys.map((_, at) => typed.readers[positions.indexOf(at)]);
   const path = await readablePath(table.content, 0, context);
-  const scanned = await scanLines(path, {
-    parts: readers.map((reader) => (reader ? valuePart(reader, typed, context) : { any: SCALAR })),
-    lineEnd: '\n',
-    line(values) {
-      const members = values.map((value, at) => {
-        const member = `${at > 0 ? ', ?' : ''}${bytesPattern(JSON.stringify(keys[at]))}: ?${value}`;
-        // An object with none of the columns is a bad row.
-        return at === 0 || at === firstColumn ? member : `(?:${member})?`;
-      });
-      return `(?:\\{${members.join('')}\\})?\\r?\\n`;
-    },
-  });
+  const framing = (await arrayFraming(path)) ?? LINES;
+  const nested = new Set(rows.flatMap(nestedKeys));
+  if (nested.size > MAX_NESTED_KEYS) return undefined;
+  const { gap, lineEnd } = framing;
+  const parts = readers.map((reader, at) =>
+    reader
+      ? valuePart(reader, typed, context)
+      : { any: valuePattern(gap, nested.has(keys[at]!) ? MAX_DEPTH : 0) },
+  );
+  const line = (values: readonly string[]): string => {
+    const members = values.map((value, at) => {
+      const member = `${at > 0 ? `,${gap}` : ''}${bytesPattern(JSON.stringify(keys[at]))}${gap}:${gap}${value}${gap}`;
+      // An object with none of the columns is a bad row.
+      return at === 0 || at === firstColumn ? member : `(?:${member})?`;
+    });
+    return framing.around(`\\{${gap}${members.join('')}\\}`);
+  };
+  const scanned = await scanLines(path, { parts, lineEnd, line }, framing.range);
   if (!scanned) return undefined;
 
   const fields = positions.map((position, column) => {
@@ -98,7 +164,7 @@ export async function jsonSource(
   const read = fields.filter((field) => field !== undefined);
   const types = read.map(({ position, as }) => `${sqlName(keys[position]!)}: '${as}'`);
   return {
-    from: `read_json(${sqlReadPath(path)}, format = 'newline_delimited', records = true,
+    from: `read_json(${sqlReadPath(path)}, format = '${framing.format}', records = true,
         hive_partitioning = false, compression = 'uncompressed', columns = {${types.join(', ')}})
       _lines(${read.map(({ position }) => `_field${position}`).join(', ')})`,
     slices: [],

@@ -8,6 +8,7 @@ import {
   type TableRow,
   UnreadableError,
 } from './table.js';
+import { Unparsed } from './unparsed.js';
 
 const [LF, CR, QUOTE, COMMA, COLON, BACKSLASH] = [0x0a, 0x0d, 0x22, 0x2c, 0x3a, 0x5c];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
@@ -73,7 +74,7 @@ export class JsonParser {
   /** In JSON Lines a broken row ends with its line, so the rows after it can be read. */
   readonly #isLines: boolean;
   #state: 'start' | 'objects' | 'first' | 'item' | 'after-item' | 'closed' = 'start';
-  #rest = '';
+  readonly #unparsed = new Unparsed();
   #line = 1;
   #names: readonly string[] = [];
 
@@ -83,7 +84,8 @@ export class JsonParser {
 
   push(piece: string, isLast: boolean): TableRow[] {
     // The line end lets a last value of any kind end.
-    const text = this.#rest + piece + (isLast ? '\n' : '');
+    const text = this.#unparsed.with(isLast ? `${piece}\n` : piece, isLast);
+    if (text === undefined) return [];
     const rows: TableRow[] = [];
     let at = 0;
     while (at < text.length) {
@@ -104,11 +106,11 @@ export class JsonParser {
       if (this.#state !== 'objects') this.#state = 'after-item';
       at = end;
     }
-    this.#rest = text.slice(at);
-    if (isLast && (this.#rest !== '' || /first|item/.test(this.#state))) {
+    this.#unparsed.keep(text.slice(at));
+    if (isLast && (at < text.length || /first|item/.test(this.#state))) {
       throw new UnreadableError(
         'the JSON ends before its brackets and quotes are closed. Deliver the whole file again.',
-        this.#line - (this.#rest === '' ? 1 : 0),
+        this.#line - (at === text.length ? 1 : 0),
       );
     }
     return rows;
@@ -193,15 +195,15 @@ const isJsonLines = (opening: string): boolean =>
 export class JsonTable implements Table {
   readonly unit = 'line';
   readonly content: Content;
-  readonly isLines: boolean;
+  readonly #isLines: boolean;
 
   constructor(content: Content) {
     this.content = content;
-    this.isLines = isJsonLines(content.opening);
+    this.#isLines = isJsonLines(content.opening);
   }
 
   async *rows(): AsyncGenerator<TableRow[]> {
-    const parser = new JsonParser(this.isLines);
+    const parser = new JsonParser(this.#isLines);
     for await (const piece of this.content.text()) yield parser.push(piece, false);
     yield parser.push('', true);
   }

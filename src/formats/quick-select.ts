@@ -19,7 +19,6 @@ import {
   type QuickSource,
 } from './quick-source.js';
 import type { Table } from './table.js';
-import { yearLastFormats } from './time-spelling.js';
 import type { TypedTable } from './typed-table.js';
 import {
   exactlySql,
@@ -88,8 +87,10 @@ function textSteps(
 ): Steps | undefined {
   const reader = typed.readers[at]!;
   const { type } = reader.column;
-  const format = reader.column.format ?? yearLastFormats(reader.witness ?? '')?.[reader.style ?? 0];
+  const { format } = reader;
   if (format !== undefined && !isSqlFormat(format)) return undefined;
+  const guessOf = (sql: string): string =>
+    guessSql(sql, type, format, reader.column.format !== undefined);
   const [cell, text, guess] = [`_cell${at}`, `_text${at}`, `_guess${at}`];
   const cleaned = cleanedSql(cell, reader, metamodel);
   const tidied = isNumeric(type) ? pointedSql(cleaned, reader, typed) : cleaned;
@@ -101,11 +102,11 @@ function textSteps(
   const steps = [
     `${found.type === 'BLOB' ? `decode(${found.sql})` : textSql(found)} AS ${cell}`,
     `${isBare ? cell : tidied} AS ${text}`,
-    `${guessSql(text, type, format)} AS ${guess}`,
+    `${guessOf(text)} AS ${guess}`,
   ];
   const value = parseSql({ text, guess, format }, type, zone);
   if (!isBare) return { steps, value: orGiveUp(value, text) };
-  const tidy = { text: 'tidy', guess: guessSql('tidy', type, format), format };
+  const tidy = { text: 'tidy', guess: guessOf('tidy'), format };
   const retry = `list_transform([${tidied}], lambda tidy: ${orGiveUp(parseSql(tidy, type, zone), 'tidy')})[1]`;
   return { steps, value: `coalesce(${value}, CASE WHEN ${text} <> '' THEN ${retry} END)` };
 }

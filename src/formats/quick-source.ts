@@ -36,8 +36,8 @@ export interface QuickSource {
 export const SPACE =
   '(?:[\\t-\\r ]|\\xc2\\xa0|\\xe1\\x9a\\x80|\\xe2\\x80[\\x80-\\x8a\\xa8\\xa9\\xaf]|\\xe2\\x81\\x9f|\\xe3\\x80\\x80|\\xef\\xbb\\xbf)';
 
-const DAY = '[1-8]\\d\\d\\d-\\d\\d-\\d\\d';
-const CLOCK = '(?:[01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d(?:\\.\\d{1,6})?';
+const DAY = '(?!0000)\\d\\d\\d\\d-\\d\\d-\\d\\d';
+const CLOCK = '(?:[01]\\d|2[0-3]):[0-5]\\d(?::[0-5]\\d(?:\\.(?:\\d{1,5}|\\d{6}0*))?)?';
 
 /** Whether `1.234` has a decimal point in this column, if the whole file proves to be plain. */
 export function isPlainlyPointed({ style }: ColumnReader, { readers, table }: TypedTable): boolean {

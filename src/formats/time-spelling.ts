@@ -73,6 +73,22 @@ export function yearLastFormats(text: string): readonly [string, string] | undef
   return [`%d${mark}%m${rest}`, `%m${mark}%d${rest}`];
 }
 
+/** The format of a text that has one reading whichever comes first, day or month, unless it starts as in ISO 8601. */
+export function unmistakableFormat(text: string): string | undefined {
+  const pattern = UNMISTAKABLE.find((each) => each.test(text));
+  if (!pattern || /^\d{4}-\d\d-\d\d/.test(text)) return undefined;
+  const { groups, indices } = new RegExp(pattern, 'di').exec(text)!;
+  const { b = '', p } = groups as Parts;
+  const letters: Record<string, string> = { b: b.length > 3 ? 'B' : 'b', H: p ? 'I' : 'H' };
+  return Object.entries(indices!.groups!).reduceRight(
+    (format, [part, place]) =>
+      place
+        ? `${format.slice(0, place[0])}%${letters[part] ?? part}${format.slice(place[1])}`
+        : format,
+    text,
+  );
+}
+
 const DIRECTIVES: Readonly<Record<string, string>> = {
   Y: '(?<Y>\\d{4})',
   y: '(?<y>\\d\\d)',

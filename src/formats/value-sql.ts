@@ -16,12 +16,10 @@ export interface SqlValue {
 }
 
 const INSTANT_TYPE = 'TIMESTAMP WITH TIME ZONE';
-const ISO_CLOCK = '\\d{4}-\\d\\d-\\d\\d[T ](?:[01]\\d|2[0-3]):\\d\\d:\\d\\d(?:\\.\\d{1,6})?';
+const ISO_CLOCK = '\\d{4}-\\d\\d-\\d\\d[T ](?:[01]\\d|2[0-3]):\\d\\d(?::\\d\\d(?:\\.\\d{1,6}0*)?)?';
 const ISO_OFFSET = '(?:Z|[+-](?:[01]\\d|2[0-3])(?::?[0-5]\\d)?)';
 /** What `String.prototype.trim` takes off. */
-const WHITESPACE = sqlString(
-  '\t\n\v\f\r \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff',
-);
+const WHITESPACE = '[\\t-\\r\\pZ\\x{feff}]';
 
 export function familyOf(type: string): 'number' | 'boolean' | 'time' | 'json' | 'text' {
   if (/\]$|^(STRUCT|TUPLE|MAP|UNION|VARIANT)/.test(type)) return 'json';
@@ -33,8 +31,9 @@ export function familyOf(type: string): 'number' | 'boolean' | 'time' | 'json' |
 export const matches = (text: string, pattern: string): string =>
   `regexp_full_match(${text}, ${sqlString(pattern)})`;
 
-/** NULL where nothing is left. */
-export const trimmedSql = (text: string): string => `nullif(trim(${text}, ${WHITESPACE}), '')`;
+/** NULL where nothing is left. `trim` with so many characters takes five times as long. */
+export const trimmedSql = (text: string): string =>
+  `nullif(regexp_replace(${text}, '^${WHITESPACE}+|${WHITESPACE}+$', '', 'g'), '')`;
 
 const tryCast = (sql: string, type: ColumnType): string =>
   `TRY_CAST(${sql} AS ${formsOf(type).duckdb})`;
@@ -74,8 +73,25 @@ const inRange = (sql: string, type: ColumnType): string =>
     : `${sql} BETWEEN TIMESTAMPTZ '0001-01-01 00:00:00Z' AND TIMESTAMPTZ '9999-12-31 23:59:59.999999Z'`;
 
 /** Whether DuckDB's strptime agrees with ours on the format. */
-export const isSqlFormat = (format: string): boolean =>
-  /^(?:%[YmdHMS]|[^%])*$/.test(format) && format.includes('%Y') && format.includes('%d');
+export function isSqlFormat(format: string): boolean {
+  const has = (letters: string): boolean => new RegExp(`%-?[${letters}]`).test(format);
+  return (
+    /^(?:%-?[YymbBdHIMSp]|(?<=%S[.,:]?)%[fg](?![%\d])|[^%])*$/.test(format) &&
+    // Parts of no fixed width that touch may be split elsewhere.
+    !(format.includes('%-') && /%-?.%/.test(format)) &&
+    has('Yy') &&
+    has('d') &&
+    has('I') === has('p') &&
+    (has('HI') || !has('MSfg'))
+  );
+}
+
+/** The pattern of a format's years. A zone's offset must not take an instant past 9999. */
+function yearsOf(type: ColumnType, format: string, isDeclared: boolean): string {
+  // Undeclared, other runs of eight digits are not taken for dates.
+  if (!isDeclared && format.includes('%Y%m')) return '(?:19|20)\\d\\d';
+  return type.kind === 'date' ? '[1-9]\\d{3}' : '[1-8]\\d{3}';
+}
 
 /** A text of one column, and what is worth computing only once for it. */
 export interface TextValue {
@@ -86,10 +102,17 @@ export interface TextValue {
 }
 
 /** DuckDB's own reading of a text, which `parseSql` then proves or drops. */
-export function guessSql(text: string, type: ColumnType, format?: string): string {
+export function guessSql(
+  text: string,
+  type: ColumnType,
+  format?: string,
+  isDeclared = true,
+): string {
   if (format !== undefined) {
-    const pattern = formatPattern(format).replace('\\d{4}', '[1-8]\\d{3}');
-    return `CASE WHEN ${matches(text, pattern.replace(/\(\?<\w>/g, '(?:'))} THEN try_strptime(${text}, ${sqlString(format)}) END`;
+    const pattern = formatPattern(format)
+      .replace('\\d{4}', yearsOf(type, format, isDeclared))
+      .replace(/\(\?<\w>/g, '(?:');
+    return `CASE WHEN ${matches(text, `(?i)${pattern}`)} THEN try_strptime(${text}, ${sqlString(format.replaceAll('%-', '%'))}) END`;
   }
   if (type.kind === 'string' || type.kind === 'boolean') return 'NULL';
   if (type.kind !== 'timestamp') return tryCast(text, type);

@@ -10,10 +10,10 @@ import { jsonLineSql } from '../../src/formats/json-line-sql.js';
 import { JsonParser } from '../../src/formats/json-table.js';
 import { shortcutFor } from '../../src/formats/plain-values.js';
 import { objectJson } from '../../src/formats/table.js';
-import { guessSql, parseSql } from '../../src/formats/value-sql.js';
+import { guessSql, isSqlFormat, parseSql } from '../../src/formats/value-sql.js';
 import { TimeZone, UTC } from '../../src/time/time-zone.js';
 import { databaseIn, saved } from './reading.js';
-import { numberText, runs, textOf, timeText } from './texts.js';
+import { numberText, runs, textIn, textOf, timeText } from './texts.js';
 
 function inPieces<Row>(
   parser: { push(piece: string, isLast: boolean): Row[] },
@@ -88,7 +88,15 @@ test('an indented JSON array is read back, and refused when it is cut short', as
   );
 });
 
-test.each<[string, fc.Arbitrary<string>, string, string?]>([
+type Case = [type: string, texts: fc.Arbitrary<string>, timezone: string, format?: string];
+const inFormat = (type: string, format: string): Case => [
+  type,
+  textIn(format),
+  'Europe/Berlin',
+  format,
+];
+
+test.each<Case>([
   ['int', numberText, 'UTC'],
   ['long', numberText, 'UTC'],
   ['double', numberText, 'UTC'],
@@ -101,6 +109,12 @@ test.each<[string, fc.Arbitrary<string>, string, string?]>([
   ['timestamp', timeText, 'Europe/Berlin'],
   ['timestamp', timeText, 'Australia/Lord_Howe'],
   ['timestamp', timeText, 'Europe/Berlin', '%d/%m/%Y %H:%M:%S'],
+  ...['%d-%b-%y', '%B %-d, %Y', '%Y%m%d', '%d%b%Y', '%d%m%y'].map((format) =>
+    inFormat('date', format),
+  ),
+  ...['%m/%d/%Y %I:%M:%S %p', '%y%m%d %I%p', '%d.%m.%Y %H:%M:%S,%f', '%Y%m%d%H%M%S%g'].map(
+    (format) => inFormat('timestamp', format),
+  ),
 ])(
   'what SQL takes for a %s (%#), the reader takes for the same',
   async (name, texts, timezone, format) => {
@@ -166,3 +180,8 @@ test.each([
     expect(shortcut(text)).toBe(cellText(type, cell.bytes, 0, cell.length));
   }
 });
+
+test.each(['%-d%-m%y', '%Y-%m-%d %H:%M %p', '%Y-%m-%d %M', '%Y-%m-%d%g', '%Y %b', '%Y-%m-%d %z'])(
+  'the format %s is not left to DuckDB, which would read it otherwise',
+  (format) => expect(isSqlFormat(format)).toBe(false),
+);

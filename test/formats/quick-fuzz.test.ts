@@ -2,7 +2,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Bytes, read } from './reading.js';
-import { numberText, runs, textOf, timeText } from './texts.js';
+import { numberText, runs, textIn, textOf, timeText } from './texts.js';
 
 const TIMEOUT_MS = 300_000;
 const SPACES = [...Array(0x10000).keys()]
@@ -101,6 +101,37 @@ test(
   TIMEOUT_MS,
 );
 
+test(
+  'any JSON array, with values nested under a key that is no column',
+  () => {
+    const nested = fc.oneof(
+      { weight: 4, arbitrary: fc.jsonValue({ maxDepth: 3 }).map((value) => JSON.stringify(value)) },
+      { weight: 2, arbitrary: fc.constantFrom('[ ]', '{ "a" : [ 1 , {} ] }', '["]"]') },
+      textOf([...'[]{},:1 ', '"a"', '"a":'], 6),
+    );
+    const gap = fc.constantFrom('', '', ' ', '\n', '\r\n\t');
+    const item = fc
+      .tuple(gap, gap, fc.constantFrom('"x"', '"},"', 'null'), nested)
+      .map(
+        ([one, other, b, c]) =>
+          `${one}{${other}"a":${one}"x",${other}"b":${b},"c":${c}${one}}${other}`,
+      );
+    const seldom = (usual: string, ...others: string[]): fc.Arbitrary<string> =>
+      fc.oneof({ weight: 9, arbitrary: fc.constant(usual) }, fc.constantFrom(...others));
+    const file = fc
+      .tuple(
+        seldom('[', ' [\n', '\ufeff[', '[,', '[[', ''),
+        fc.array(item, { minLength: 1, maxLength: 3 }),
+        seldom(',', '', ',,', '],['),
+        seldom(']', ']\n', ',]', ']]', ''),
+      )
+      .map(([opening, items, comma, closing]) => opening + items.join(comma) + closing);
+    const entity = twoTexts.map((texts) => ({ ...texts, extraColumns: 'ignore' }));
+    return expectAllToAgree(fc.tuple(entity, file), 100);
+  },
+  TIMEOUT_MS,
+);
+
 test.each(SPACES)('white space is trimmed, such as %j', async (space) => {
   const entity = { columns: { a: 'string', b: 'string' } };
   const escaped = `\\u${space.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -159,6 +190,7 @@ test.each<[string, fc.Arbitrary<string>, string?]>([
   (type, texts, timezone) => {
     const forms = [
       (text: string) => `k,v\nx,${text}\n`,
+      (text: string) => `k,v\nx, ${text}  \n`,
       (text: string) => `"k";"v"\n"x";"${text}"\n`,
       (text: string) => `{"k":"x","v":"${text}"}\n`,
       (text: string) => `{"k":"x","v":${text}}\n`,
@@ -169,6 +201,43 @@ test.each<[string, fc.Arbitrary<string>, string?]>([
   },
   TIMEOUT_MS,
 );
+
+test.each([
+  ['date', '%d-%b-%Y', '25-JAN-2026'],
+  ['date', '%B %d, %Y', 'January 25, 2026'],
+  ['date', '%Y%m%d', '20260125'],
+  ['timestamp', '%Y/%m/%d %H:%M:%S.%f', '2026/01/25 10:00:00.5'],
+  ['timestamp', '%m/%d/%Y %I:%M:%S %p', '1/25/2026 1:00:00 PM'],
+  ['timestamp', '%d %b 2026 %I:%M%p', '25 Jan 2026 12:00am'],
+])(
+  'a %s in the undeclared format %s',
+  (type, format, first) => {
+    const entity = fc.constant({ columns: { k: 'string', v: type } });
+    const file = textIn(format).map((text) => `k;v\nx;${first}\nx;${text}\n`);
+    return expectAllToAgree(fc.tuple(entity, file), 100, 'Europe/Berlin');
+  },
+  TIMEOUT_MS,
+);
+
+test.each([
+  ['timestamp', '2026-03-04 10:30', '2026-03-04T10:30:00.000Z'],
+  ['timestamp', '2026-03-04 10:30:00.1230000', '2026-03-04T10:30:00.123Z'],
+  ['timestamp', '9999-12-31 23:59:59', '9999-12-31T23:59:59.000Z'],
+  ['timestamp', '0001-01-01T00:00:00', '0001-01-01T00:00:00.000Z'],
+  ['timestamp', '3/24/2026 12:05:00 AM', '2026-03-24T00:05:00.000Z'],
+  ['date', '04-MAR-2026', '2026-03-04'],
+  ['date', '20260304', '2026-03-04'],
+  ['date', ' 2026-03-04 ', '2026-03-04'],
+  ['boolean', ' true ', true],
+  ['double', ' 1.5 ', 1.5],
+  ['int', '  -7 ', -7],
+  ['decimal(5,2)', ' 1.5  ', '1.50'],
+  ['timestamp', ' 2026-03-04 10:30 ', '2026-03-04T10:30:00.000Z'],
+  ['timestamp', ' 2026-03-04T10:30:00Z  ', '2026-03-04T10:30:00.000Z'],
+])('DuckDB itself reads the %s %j', async (type, text, value) => {
+  const result = await read({ columns: { k: 'string', v: type } }, `k,v\nx,${text}\n`);
+  expect(result).toMatchObject({ rows: [['x', value]], wasQuick: true });
+});
 
 test('decimals of 15 digits keep them all on their way from JSON', async () => {
   const amounts = await fc.sample(fc.bigInt(10n ** 14n, 10n ** 15n - 1n), runs(5000));
@@ -201,3 +270,14 @@ test.each([
   const file = Buffer.from(`sku,qty,other\n${FILLER}${end}`, 'latin1');
   await expect(read(stock, file)).rejects.toThrow(message);
 });
+
+test.each(['1,', '[[]],', '{"":[1]},'])(
+  'a list of megabytes of %s is passed over',
+  async (item) => {
+    const line = `{"sku":"A","other":[${item.repeat(3_900_000 / item.length)}1]}\n`;
+    expect((await read(stock, line.repeat(2))).rows).toEqual([
+      ['A', null],
+      ['A', null],
+    ]);
+  },
+);

@@ -45,6 +45,9 @@ export const timeText = fc
       'T24:00:00',
       ' 12:00:60',
       'T10:00:00.1234567',
+      ' 10:00:00.1234560',
+      ' 02:30',
+      'T23:59',
     ),
     fc.constantFrom('', '', 'Z', '+02:00', '-0530', '+14', '+24:00'),
     fc.nat(60),
@@ -53,3 +56,26 @@ export const timeText = fc
   .map(([day, clock, offset, at, typo]) =>
     [...(day + clock + offset)].map((each, place) => (place === at ? typo : each)).join(''),
   );
+
+const part = (...texts: string[]): fc.Arbitrary<string> => fc.constantFrom(...texts);
+const FORMAT_PARTS: Record<string, fc.Arbitrary<string>> = {
+  Y: part('2026', '2026', '2024', '1999', '3000', '9999', '0001', '26'),
+  y: part('26', '68', '69', '00', '6'),
+  m: part('1', '02', '03', '10', '12', '13', '0'),
+  b: part('Jan', 'FEB', 'may', 'Oct', 'Sept', 'March', 'Okt'),
+  B: part('January', 'FEBRUARY', 'May', 'Oct', 'Octob'),
+  d: part('1', '05', '13', '25', '29', '31', '0'),
+  H: part('0', '02', '9', '12', '23', '24'),
+  I: part('1', '02', '11', '12', '12', '0', '13'),
+  M: part('00', '30', '59', '60', '5'),
+  S: part('00', '01', '59', '60'),
+  f: part('5', '050', '123456', '1234560', '1234567'),
+  g: part('000', '050', '5'),
+  p: part('AM', 'PM', 'pm', 'P'),
+};
+
+/** Texts in a format, of which many have a part out of its range or form. */
+export const textIn = (format: string): fc.Arbitrary<string> =>
+  fc
+    .tuple(...format.split(/%-?(.)/).map((each, at) => (at % 2 ? FORMAT_PARTS[each]! : part(each))))
+    .map((parts) => parts.join(''));

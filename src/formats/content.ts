@@ -70,6 +70,11 @@ export class Content {
     return this.head.toString('hex', 0, hex.length / 2) === hex;
   }
 
+  /** Whether it starts with a byte-order mark. */
+  get isMarked(): boolean {
+    return Object.keys(BYTE_ORDER_MARKS).some((mark) => this.startsWith(mark));
+  }
+
   /** A byte-order mark outranks the declared encoding. */
   get encoding(): string {
     const marked = Object.entries(BYTE_ORDER_MARKS).find(([mark]) => this.startsWith(mark));

@@ -25,6 +25,8 @@ const DOUBLE_DIGITS = 15;
 const UNESCAPED = '[^"\\\\\\0-\\x1f]*';
 const CHARACTERS = `${UNESCAPED}(?:\\\\(?:["\\\\/bfnrt]|u[\\da-fA-F]{4})${UNESCAPED})*`;
 const TEXT = `"${CHARACTERS}"|null`;
+/** A number that DuckDB prints as it is written. */
+const WHOLE = '0|-?[1-9]\\d{0,17}';
 /** White space, or an escape that may be. */
 const EDGE = `${SPACE}|\\\\[fnrt]|\\\\u(?:00[02aA].|1680|20[025].|3000|[fF][eE][fF][fF])`;
 const SCALAR = `${TEXT}|true|false|-?(?:0|[1-9]\\d*)(?:\\.\\d+)?(?:[eE][+-]?\\d+)?`;
@@ -95,18 +97,20 @@ function barePattern(type: ColumnType, { zone }: QuickContext): string | undefin
   return wholeDigits > 0 ? `(?!-?\\d{${wholeDigits + 1}})${number}` : undefined;
 }
 
-/** A column that is not plain is read as text, so one that may hold bare values has to be plain. */
+/** A column that is not plain is read as text, so one that may hold fractions or booleans has to be plain. */
 function valuePart(reader: ColumnReader, typed: TypedTable, context: QuickContext): LinePart {
-  if (!mayBePlain(reader, context.metamodel)) return { any: TEXT };
   const { type, trim } = reader.column;
+  // In a string column, a number is never one of the `nullValues`.
+  const any = type.kind === 'string' && context.metamodel.nullValues ? TEXT : `${TEXT}|${WHOLE}`;
+  if (!mayBePlain(reader, context.metamodel)) return { any };
   if (type.kind === 'string') {
-    const trimmed = `"(?!${EDGE})${CHARACTERS}(?<!${EDGE})"|null`;
-    return { any: TEXT, plain: trim === false ? TEXT : trimmed };
+    const trimmed = `"(?!${EDGE})${CHARACTERS}(?<!${EDGE})"|null|${WHOLE}`;
+    return { any, plain: trim === false ? any : trimmed };
   }
   const quoted = `"${plainPattern(type, context.zone, isPlainlyPointed(reader, typed))}"|null`;
   const bare = barePattern(type, context);
   const plain = bare ? `${bare}|${quoted}` : quoted;
-  return { any: bare ? plain : TEXT, plain };
+  return { any: bare ? plain : any, plain };
 }
 
 async function firstRows(table: JsonTable): Promise<readonly TableRow[]> {
@@ -135,7 +139,7 @@ export async function jsonSource(
   if (fault || unnamed.length > 0 || firstColumn < 0 || !areNames) return undefined;
 
   const readers = keys.map((_, at) => typed.readers[positions.indexOf(at)]);
-  const path = await readablePath(table.content, 0, context);
+  const path = await readablePath(table.content, 0, context, table.content.isMarked);
   const framing = (await arrayFraming(path)) ?? LINES;
   const nested = new Set(rows.flatMap(nestedKeys));
   if (nested.size > MAX_NESTED_KEYS) return undefined;

@@ -14,6 +14,7 @@ import type { Metamodel } from './metamodel.js';
 import { ParquetTable } from './parquet-table.js';
 import {
   isPlainlyPointed,
+  numberStyleOf,
   type QuickCell,
   type QuickContext,
   type QuickSource,
@@ -69,8 +70,9 @@ function cleanedSql(
 
 /** A number's text with a decimal point. What might be read otherwise becomes no number at all. */
 function pointedSql(text: string, reader: ColumnReader, typed: TypedTable): string {
-  if (reader.style !== undefined) {
-    const [mark, group] = reader.style === 0 ? '.,' : ',.';
+  const style = numberStyleOf(reader, typed);
+  if (style !== undefined) {
+    const [mark, group] = style === 0 ? '.,' : ',.';
     const isGrouped = matches(text, `[+-]?[1-9]\\d{0,2}(?:[${group}]\\d{3})+(?:[${mark}]\\d+)?`);
     const pointed = (sql: string): string => (mark === '.' ? sql : `replace(${sql}, ',', '.')`);
     return `CASE WHEN NOT contains(${text}, '${group}') THEN ${pointed(text)} WHEN ${isGrouped} THEN ${pointed(`replace(${text}, '${group}', '')`)} WHEN ${text} IS NOT NULL THEN '?' END`;
@@ -123,7 +125,8 @@ function stepsOf(
   const steps = [`${found.sql} AS ${cell}`];
   if (found.isExact) return { steps, value: cell };
   const family = familyOf(found.type);
-  if (family === 'text') return textSteps(found, at, typed, context);
+  const isCount = family === 'number' && format !== undefined && /INT/.test(found.type);
+  if (family === 'text' || isCount) return textSteps(found, at, typed, context);
   const isOfItsKind = family === 'time' ? isTemporal(type) : format === undefined;
   if (context.metamodel.nullValues || !isOfItsKind) return undefined;
   const value = exactlySql({ sql: cell, type: found.type }, type, context.zone);

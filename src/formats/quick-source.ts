@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import type { ColumnType } from '../columns/column-type.js';
 import { formsOf } from '../columns/type-forms.js';
 import type { TimeZone } from '../time/time-zone.js';
-import { type ColumnReader, isNumeric } from './column-reader.js';
+import { type ColumnReader, isNumeric, type Style } from './column-reader.js';
 import type { Content } from './content.js';
 import type { Metamodel } from './metamodel.js';
 import type { TypedTable } from './typed-table.js';
@@ -39,11 +39,25 @@ export const SPACE =
 const DAY = '(?!0000)\\d\\d\\d\\d-\\d\\d-\\d\\d';
 const CLOCK = '(?:[01]\\d|2[0-3]):[0-5]\\d(?::[0-5]\\d(?:\\.(?:\\d{1,5}|\\d{6}0*))?)?';
 
+/**
+ * A column's own style, or else that of all the columns that have shown one. The whole file would
+ * decide the same, since a value that has no reading in it ends the quick way.
+ */
+export function numberStyleOf({ style }: ColumnReader, { readers }: TypedTable): Style | undefined {
+  const shown = new Set(
+    readers.flatMap((peer) => (isNumeric(peer.column.type) ? (peer.style ?? []) : [])),
+  );
+  return style ?? (shown.size === 1 ? [...shown][0] : undefined);
+}
+
 /** Whether `1.234` has a decimal point in this column, if the whole file proves to be plain. */
-export function isPlainlyPointed({ style }: ColumnReader, { readers, table }: TypedTable): boolean {
+export function isPlainlyPointed(reader: ColumnReader, typed: TypedTable): boolean {
+  const style = numberStyleOf(reader, typed);
   if (style !== undefined) return style === 0;
-  const isCommaInSight = readers.some((peer) => isNumeric(peer.column.type) && peer.style === 1);
-  return (table.delimiter ?? ',') === ',' && !isCommaInSight;
+  const isCommaInSight = typed.readers.some(
+    (peer) => isNumeric(peer.column.type) && peer.style === 1,
+  );
+  return (typed.table.delimiter ?? ',') === ',' && !isCommaInSight;
 }
 
 /** Texts that DuckDB refuses, or else casts to what `ColumnReader` makes of them. */
@@ -92,11 +106,12 @@ export function fieldRead(field: string, plain?: ColumnType): FieldRead {
     : { as: type, cell: { sql: field, type, isExact: true } };
 }
 
-/** The path of a file with the text from a character on, unpacked and in UTF-8. */
+/** The path of a file with the text from a character on, unpacked and in UTF-8. A copy has no byte-order mark. */
 export async function readablePath(
   content: Content,
   from: number,
   { copyPath }: QuickContext,
+  mustCopy = false,
 ): Promise<string> {
   async function* rest(): AsyncGenerator<string> {
     let passed = 0;
@@ -105,7 +120,8 @@ export async function readablePath(
       passed += piece.length;
     }
   }
-  if (!content.isGzipped && content.encoding === 'utf-8' && from === 0) return content.path;
+  if (!mustCopy && !content.isGzipped && content.encoding === 'utf-8' && from === 0)
+    return content.path;
   await writeFile(copyPath, rest());
   return copyPath;
 }

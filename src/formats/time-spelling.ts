@@ -111,6 +111,9 @@ const DIRECTIVES: Readonly<Record<string, string>> = {
 
 /** Digits after the point that make microseconds. */
 const EPOCH_SCALES: Readonly<Record<string, number>> = { epoch_s: 6, epoch_ms: 3, epoch_us: 0 };
+/** Undefined for a format that is no count since 1970. */
+export const epochScaleOf = (format: string): number | undefined =>
+  Object.hasOwn(EPOCH_SCALES, format) ? EPOCH_SCALES[format] : undefined;
 const MAX_EPOCH_MICROS = 10n ** 18n;
 
 const SERIAL_FORMAT = 'excel_serial';
@@ -160,9 +163,10 @@ export function likelyFormat(text: string): string {
 export function compileFormat(format: string): (text: string) => string | undefined {
   if (format === SERIAL_FORMAT)
     return (text) => (/^\d+(\.\d+)?$/.test(text) ? serialIso(Number(text), false) : undefined);
-  if (Object.hasOwn(EPOCH_SCALES, format)) {
+  const scale = epochScaleOf(format);
+  if (scale !== undefined) {
     return (text) => {
-      const micros = parseScaled(text, EPOCH_SCALES[format]!);
+      const micros = parseScaled(text, scale);
       const fits = micros !== undefined && micros < MAX_EPOCH_MICROS && micros > -MAX_EPOCH_MICROS;
       return fits ? formatInstant(micros) : undefined;
     };

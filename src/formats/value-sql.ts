@@ -5,9 +5,9 @@
 import type { ColumnType } from '../columns/column-type.js';
 import { formsOf } from '../columns/type-forms.js';
 import { sqlString } from '../duckdb/sql-text.js';
-import type { TimeZone } from '../time/time-zone.js';
+import { type TimeZone, UTC } from '../time/time-zone.js';
 import { FALSE_WORDS, isNumeric, isTemporal, TRUE_WORDS } from './column-reader.js';
-import { formatPattern } from './time-spelling.js';
+import { epochScaleOf, formatPattern } from './time-spelling.js';
 
 export interface SqlValue {
   readonly sql: string;
@@ -18,6 +18,9 @@ export interface SqlValue {
 const INSTANT_TYPE = 'TIMESTAMP WITH TIME ZONE';
 const ISO_CLOCK = '\\d{4}-\\d\\d-\\d\\d[T ](?:[01]\\d|2[0-3]):\\d\\d(?::\\d\\d(?:\\.\\d{1,6}0*)?)?';
 const ISO_OFFSET = '(?:Z|[+-](?:[01]\\d|2[0-3])(?::?[0-5]\\d)?)';
+const MIDNIGHT = '[1-9]\\d{3}-\\d\\d-\\d\\d[T ]00:00(?::00(?:\\.0+)?)?Z?';
+/** So many digits of microseconds stay between the years 1653 and 2286. */
+const EPOCH_DIGITS = 16;
 /** What `String.prototype.trim` takes off. */
 const WHITESPACE = '[\\t-\\r\\pZ\\x{feff}]';
 
@@ -74,6 +77,7 @@ const inRange = (sql: string, type: ColumnType): string =>
 
 /** Whether DuckDB's strptime agrees with ours on the format. */
 export function isSqlFormat(format: string): boolean {
+  if (epochScaleOf(format) !== undefined) return true;
   const has = (letters: string): boolean => new RegExp(`%-?[${letters}]`).test(format);
   return (
     /^(?:%-?[YymbBdHIMSp]|(?<=%S[.,:]?)%[fg](?![%\d])|[^%])*$/.test(format) &&
@@ -108,6 +112,11 @@ export function guessSql(
   format?: string,
   isDeclared = true,
 ): string {
+  const scale = epochScaleOf(format ?? '');
+  if (scale !== undefined) {
+    const isCount = matches(text, `-?\\d{1,${EPOCH_DIGITS - scale}}`);
+    return `CASE WHEN ${isCount} THEN make_timestamp(CAST(${text} AS BIGINT) * ${10 ** scale}) END`;
+  }
   if (format !== undefined) {
     const pattern = formatPattern(format)
       .replace('\\d{4}', yearsOf(type, format, isDeclared))
@@ -153,15 +162,20 @@ export function parseSql(
         ),
       );
     case 'date':
-      if (format === undefined) return guessIf(`strlen(${text}) = 10 AND ${isPrinted}`);
+      if (format === undefined)
+        return guessIf(`strlen(${text}) = 10 AND ${isPrinted}`, matches(text, MIDNIGHT));
       return `CASE WHEN ${guess} = CAST(${guess} AS DATE) THEN CAST(${guess} AS DATE) END`;
     case 'timestamp': {
-      const local = `WHEN ${guess} IS NOT NULL THEN ${instantSql(guess, zone)}`;
+      const clocks = epochScaleOf(format ?? '') === undefined ? zone : UTC;
+      const local = `WHEN ${guess} IS NOT NULL THEN ${instantSql(guess, clocks)}`;
       if (format !== undefined) return `CASE ${local} END`;
       return `CASE ${local}
         WHEN ${text} LIKE '____-__-__T__:__:__Z' AND ${text} >= '1' THEN make_timestamptz(epoch_us(try_strptime(${text}, '%Y-%m-%dT%H:%M:%SZ')))
         WHEN ${matches(text, ISO_CLOCK + ISO_OFFSET)} AND ${text} >= '0002' AND ${text} < '9999' THEN ${tryCast(text, type)}
-        WHEN ${matches(text, `${ISO_CLOCK}Z`)} AND ${text} >= '0001' THEN ${tryCast(text, type)} END`;
+        WHEN ${matches(text, `${ISO_CLOCK}Z`)} AND ${text} >= '0001' THEN ${tryCast(text, type)}
+        WHEN ${text} < '0002' OR ${text} >= '9999' THEN NULL
+        WHEN ${matches(text, `${ISO_CLOCK} (?:UTC|GMT)`)} THEN ${instantSql(`TRY_CAST(${text}[:-5] AS TIMESTAMP)`, UTC)}
+        WHEN ${matches(text, `${ISO_CLOCK} ${ISO_OFFSET}`)} THEN ${tryCast(`${text}[:11] || replace(${text}[12:], ' ', '')`, type)} END`;
     }
   }
 }

@@ -88,6 +88,13 @@ test('an indented JSON array is read back, and refused when it is cut short', as
   );
 });
 
+const counts = fc
+  .tuple(
+    fc.bigInt(-200_000n, 200_000n),
+    fc.constantFrom(1n, 3_600_000n, 86_400_000n, 99_999_999_999n),
+  )
+  .map(([count, unit]) => String(count * unit));
+
 type Case = [type: string, texts: fc.Arbitrary<string>, timezone: string, format?: string];
 const inFormat = (type: string, format: string): Case => [
   type,
@@ -104,12 +111,16 @@ test.each<Case>([
   ['decimal(38,1)', numberText, 'UTC'],
   ['decimal(3,3)', numberText, 'UTC'],
   ['date', timeText, 'UTC'],
-  ['date', timeText, 'UTC', '%d/%m/%Y'],
+  ['date', timeText, 'America/Los_Angeles'],
   ['timestamp', timeText, 'UTC'],
   ['timestamp', timeText, 'Europe/Berlin'],
   ['timestamp', timeText, 'Australia/Lord_Howe'],
-  ['timestamp', timeText, 'Europe/Berlin', '%d/%m/%Y %H:%M:%S'],
-  ...['%d-%b-%y', '%B %-d, %Y', '%Y%m%d', '%d%b%Y', '%d%m%y'].map((format) =>
+  inFormat('timestamp', '%d/%m/%Y %H:%M:%S'),
+  ['timestamp', numberText, 'Europe/Berlin', 'epoch_s'],
+  ['timestamp', counts, 'Europe/Berlin', 'epoch_ms'],
+  ['timestamp', counts, 'UTC', 'epoch_us'],
+  ['date', counts, 'Europe/Berlin', 'epoch_ms'],
+  ...['%d/%m/%Y', '%d-%b-%y', '%B %-d, %Y', '%Y%m%d', '%d%b%Y', '%d%m%y'].map((format) =>
     inFormat('date', format),
   ),
   ...['%m/%d/%Y %I:%M:%S %p', '%y%m%d %I%p', '%d.%m.%Y %H:%M:%S,%f', '%Y%m%d%H%M%S%g'].map(

@@ -84,7 +84,7 @@ test(
     const escapes = ['\\u0000', '\\u00e9', '\\u2003', '\\ufeff', '\\ud83d\\ude00', '\\ud83d', 'n'];
     const value = fc.oneof(
       { weight: 8, arbitrary: textOf([...units, ...escapes], 2).map((text) => `"${text}"`) },
-      fc.constantFrom('null', 'null', '1.50', 'true', '[1]'),
+      fc.constantFrom('null', 'null', '1.50', 'true', '[1]', '-12', '-0', '999999999999999999'),
     );
     const keys = fc.constantFrom('ab', 'ab', 'ab', 'ab', 'a', 'b', 'ba', 'aa', 'abc', '');
     const line = fc
@@ -225,6 +225,10 @@ test.each([
   ['timestamp', '9999-12-31 23:59:59', '9999-12-31T23:59:59.000Z'],
   ['timestamp', '0001-01-01T00:00:00', '0001-01-01T00:00:00.000Z'],
   ['timestamp', '3/24/2026 12:05:00 AM', '2026-03-24T00:05:00.000Z'],
+  ['timestamp', '2026-03-04 10:30:00 UTC', '2026-03-04T10:30:00.000Z'],
+  ['timestamp', '2026-03-04 10:30:00.000 -0800', '2026-03-04T18:30:00.000Z'],
+  ['date', '2026-03-04 00:00:00', '2026-03-04'],
+  ['date', '2026-03-04T00:00:00.000Z', '2026-03-04'],
   ['date', '04-MAR-2026', '2026-03-04'],
   ['date', '20260304', '2026-03-04'],
   ['date', ' 2026-03-04 ', '2026-03-04'],
@@ -238,6 +242,44 @@ test.each([
   const result = await read({ columns: { k: 'string', v: type } }, `k,v\nx,${text}\n`);
   expect(result).toMatchObject({ rows: [['x', value]], wasQuick: true });
 });
+
+test('DuckDB itself reads a number as a string or a time from an array with a byte-order mark', async () => {
+  const columns = { k: 'string', v: { type: 'timestamp', format: 'epoch_ms' } };
+  const file = '\ufeff[{"k":17,"v":1772620200000}]';
+  expect(await read({ columns }, file, 'quick', 'Asia/Tokyo')).toMatchObject({
+    rows: [['17', '2026-03-04T10:30:00.000Z']],
+    wasQuick: true,
+  });
+});
+
+test.each([',', ';', '\t'])(
+  'numbers take the style of the columns beside them, between %j',
+  (delimiter) => {
+    const spelled = fc.constantFrom(
+      '1',
+      '1,234',
+      '1.234',
+      '1,000',
+      '1.000',
+      '1,234.5',
+      '1.234,5',
+      '2.5',
+      '2,5',
+      '1,234,567',
+      '1.234.567',
+    );
+    const row = fc.tuple(spelled, spelled).map((cells) => `"${cells.join(`"${delimiter}"`)}"\n`);
+    // What comes after the first rows has no say in DuckDB's reading.
+    const file = fc
+      .tuple(row, row)
+      .map(([first, last]) => `a${delimiter}b\n${first}${`1${delimiter}1\n`.repeat(9000)}${last}`);
+    const entity = fc
+      .constantFrom('long', 'decimal(12,3)')
+      .map((a) => ({ columns: { a, b: 'double' } }));
+    return expectAllToAgree(fc.tuple(entity, file), 40);
+  },
+  TIMEOUT_MS,
+);
 
 test('decimals of 15 digits keep them all on their way from JSON', async () => {
   const amounts = await fc.sample(fc.bigInt(10n ** 14n, 10n ** 15n - 1n), runs(5000));

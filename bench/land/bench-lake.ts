@@ -55,14 +55,14 @@ export const queryRow = async (project: Project, sql: string): Promise<unknown> 
 
 type BareFormat = 'csv' | 'json' | 'parquet';
 
-export function typedRead(orders: Orders, format: BareFormat, path: string): string {
+export function typedRead(orders: Orders, format: BareFormat, path: string, more = ''): string {
   const types = duckDbTypesOf(orders).map(([name, type]) => `${name}: '${type}'`);
   const options = {
     csv: `, auto_detect = false, header = true, escape = '"', columns = {${types}}`,
-    json: `, format = 'newline_delimited', columns = {${types}}`,
+    json: `, auto_detect = false, columns = {${types}}`,
     parquet: '',
   };
-  return `read_${format}(${sqlString(path)}${options[format]})`;
+  return `read_${format}(${sqlString(path)}${options[format]}${more})`;
 }
 
 export const bareCopy = (select: string, path: string): Promise<Usage> =>
@@ -107,8 +107,8 @@ export class Expected {
   }
 
   /** DuckDB's typed COPY to Parquet, with no check, digest or flush. A `path` may be a pattern. */
-  bareDuckDb(format: BareFormat, path: string): Round {
-    const rows = `FROM ${typedRead(this.#orders, format, path)}`;
+  bareDuckDb(format: BareFormat, path: string, options?: string): Round {
+    const rows = `FROM ${typedRead(this.#orders, format, path, options)}`;
     return this.peer((folder) => bareCopy(rows, join(folder, 'out.parquet')));
   }
 }

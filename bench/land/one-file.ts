@@ -26,6 +26,8 @@ interface Input {
   readonly format?: 'csv' | 'json' | 'parquet' | 'xlsx';
   /** More options for the COPY that writes the file. */
   readonly options?: string;
+  /** More options for bare DuckDB's reader. */
+  readonly readOptions?: string;
   /** More settings of the entity. */
   readonly settings?: object;
   readonly rounds?: number;
@@ -81,7 +83,9 @@ export const besideDuckDb =
   ): Case =>
   async (bench) => {
     const { path, expected, beside } = await prepare(bench, input);
-    const result = await beside(expected.bareDuckDb(input.format ?? 'csv', path));
+    const result = await beside(
+      expected.bareDuckDb(input.format ?? 'csv', path, input.readOptions),
+    );
     return { ...result, ...goal, peerName: 'bare DuckDB' };
   };
 

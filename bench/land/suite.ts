@@ -10,13 +10,31 @@ import { WIDE_ORDERS, WORDY_ORDERS } from './orders.js';
 import { overlapping } from './overlap.js';
 import { stagingTuples } from './tuples.js';
 
+const US_DATE = '%-m/%-d/%Y';
+const US_TIME = `${US_DATE} %-I:%M:%S %p`;
+
 const CASES: Record<string, Case> = {
   csv: besideDuckDb({ rows: 5_000_000 }),
   'wide-csv': besideDuckDb({ rows: 1_000_000, orders: WIDE_ORDERS }),
   'quoted-csv': besideDuckDb({ rows: 3_000_000, orders: WORDY_ORDERS, options: ', FORCE_QUOTE *' }),
+  'us-csv': besideDuckDb({
+    rows: 3_000_000,
+    options: `, DATEFORMAT '${US_DATE}', TIMESTAMPFORMAT '${US_TIME}'`,
+    readOptions: `, dateformat = '${US_DATE}', timestampformat = '${US_TIME}'`,
+  }),
   'intraday-csv': besideDuckDb({ rows: 2_000_000, settings: { mode: 'intraday' } }),
   'intraday-overlap': overlapping(2_000_000),
-  'json-lines': besideDuckDb({ rows: 2_000_000, format: 'json' }),
+  'json-lines': besideDuckDb({
+    rows: 2_000_000,
+    format: 'json',
+    readOptions: ", format = 'newline_delimited'",
+  }),
+  'json-array': besideDuckDb({
+    rows: 2_000_000,
+    format: 'json',
+    options: ', ARRAY true',
+    readOptions: ", format = 'array'",
+  }),
   parquet: besideDuckDb({ rows: 5_000_000, format: 'parquet' }),
   xlsx: besideFastexcel(200_000),
   'small-file': besideDuckDb({ rows: 1000, rounds: 7 }),

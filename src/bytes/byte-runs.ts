@@ -130,7 +130,7 @@ export function checkUtf8(bytes: Buffer, start: number, end: number): void {
 }
 
 /**
- * Passes over ASCII that has no control character, quote or backslash, which JSON and CSV both take
+ * Passes over ASCII that has no control character, quote or backslash, which JSON takes
  * as it is. It stops at the first other byte, or up to three bytes before the end.
  */
 export function plainTextEnd(bytes: Buffer, start: number, end: number): number {

@@ -52,9 +52,9 @@ export class ColumnReader {
   /** Whether a value may have its day first or second. */
   sawBothDates = false;
   /** A value that decided between day first and month first. */
-  witness: string | undefined;
-  /** The first value that has one reading in either style. */
-  sample: string | undefined;
+  #witness: string | undefined;
+  /** The first value that has a reading. */
+  #sample = '';
   readonly #zone: TimeZone;
   readonly #nullValues: readonly string[] | undefined;
   readonly #readFormat: ((text: string) => string | undefined) | undefined;
@@ -80,26 +80,25 @@ export class ColumnReader {
     return hasStyles && this.style === undefined;
   }
 
-  /** The declared format, or that of the dates so far. Whatever it reads, `read` does too, and alike. */
-  get format(): string | undefined {
+  /** The declared format, or that of the dates so far. Whatever it reads, `read` does too in that style. */
+  formatIn(style: Style | undefined): string | undefined {
     if (!isTemporal(this.column.type)) return undefined;
-    return (
-      this.column.format ??
-      yearLastFormats(this.witness ?? '')?.[this.style ?? 0] ??
-      unmistakableFormat(this.sample ?? '')
-    );
+    const text = this.#witness ?? this.#sample;
+    const yearLast = style === undefined ? undefined : yearLastFormats(text)?.[style];
+    return this.column.format ?? yearLast ?? unmistakableFormat(text);
   }
 
   /** Counts what a cell says about the style. */
   observe(cell: Cell | undefined): void {
     if (typeof cell !== 'string') return;
     const text = cell.trim();
+    if (this.#nullValues?.includes(text)) return;
     const [first, second] = this.#readings(text);
-    if (first === second) {
-      if (first !== undefined) this.sample ??= text;
-    } else if (first === undefined || second === undefined) {
+    if ((first ?? second) !== undefined) this.#sample ||= text;
+    if (first === second) return;
+    if (first === undefined || second === undefined) {
       this.votes[first === undefined ? 1 : 0]++;
-      this.witness ??= text;
+      this.#witness ??= text;
     } else if (this.#isNumeric) {
       const isWhole = /^(int|long)$/.test(this.column.type.kind);
       const hasComma = second.includes('.');

@@ -70,7 +70,19 @@ export class LineMatcher implements Scanned {
     return -1;
   }
 
+  /** A line may be too much for the pattern's stack, and is then not proved. */
   #takeText(text: string): number {
+    const { lines } = this;
+    try {
+      return this.#takeLines(text);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      this.lines = lines;
+      return 0;
+    }
+  }
+
+  #takeLines(text: string): number {
     for (let at = 0; ;) {
       const runEnd = matchEnd(this.#plainRun, text, at);
       if (runEnd > at) {

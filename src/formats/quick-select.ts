@@ -14,7 +14,6 @@ import type { Metamodel } from './metamodel.js';
 import { ParquetTable } from './parquet-table.js';
 import {
   isPlainlyPointed,
-  numberStyleOf,
   type QuickCell,
   type QuickContext,
   type QuickSource,
@@ -70,7 +69,7 @@ function cleanedSql(
 
 /** A number's text with a decimal point. What might be read otherwise becomes no number at all. */
 function pointedSql(text: string, reader: ColumnReader, typed: TypedTable): string {
-  const style = numberStyleOf(reader, typed);
+  const style = typed.styleOf(reader);
   if (style !== undefined) {
     const [mark, group] = style === 0 ? '.,' : ',.';
     const isGrouped = matches(text, `[+-]?[1-9]\\d{0,2}(?:[${group}]\\d{3})+(?:[${mark}]\\d+)?`);
@@ -89,7 +88,8 @@ function textSteps(
 ): Steps | undefined {
   const reader = typed.readers[at]!;
   const { type } = reader.column;
-  const { format } = reader;
+  // The whole file would decide on the same style, since a value with no reading in it fails the query.
+  const format = reader.formatIn(typed.styleOf(reader));
   if (format !== undefined && !isSqlFormat(format)) return undefined;
   const guessOf = (sql: string): string =>
     guessSql(sql, type, format, reader.column.format !== undefined);

@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import type { ColumnType } from '../columns/column-type.js';
 import { formsOf } from '../columns/type-forms.js';
 import type { TimeZone } from '../time/time-zone.js';
-import { type ColumnReader, isNumeric, type Style } from './column-reader.js';
+import { type ColumnReader, isNumeric } from './column-reader.js';
 import type { Content } from './content.js';
 import type { Metamodel } from './metamodel.js';
 import type { TypedTable } from './typed-table.js';
@@ -39,20 +39,9 @@ export const SPACE =
 const DAY = '(?!0000)\\d\\d\\d\\d-\\d\\d-\\d\\d';
 const CLOCK = '(?:[01]\\d|2[0-3]):[0-5]\\d(?::[0-5]\\d(?:\\.(?:\\d{1,5}|\\d{6}0*))?)?';
 
-/**
- * A column's own style, or else that of all the columns that have shown one. The whole file would
- * decide the same, since a value that has no reading in it ends the quick way.
- */
-export function numberStyleOf({ style }: ColumnReader, { readers }: TypedTable): Style | undefined {
-  const shown = new Set(
-    readers.flatMap((peer) => (isNumeric(peer.column.type) ? (peer.style ?? []) : [])),
-  );
-  return style ?? (shown.size === 1 ? [...shown][0] : undefined);
-}
-
 /** Whether `1.234` has a decimal point in this column, if the whole file proves to be plain. */
 export function isPlainlyPointed(reader: ColumnReader, typed: TypedTable): boolean {
-  const style = numberStyleOf(reader, typed);
+  const style = typed.styleOf(reader);
   if (style !== undefined) return style === 0;
   const isCommaInSight = typed.readers.some(
     (peer) => isNumeric(peer.column.type) && peer.style === 1,

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { open } from 'node:fs/promises';
 import { LineMatcher, type LinePattern, type Scanned } from './line-matcher.js';
+import { MAX_ROW_LENGTH } from './table.js';
 
 /** Some bytes of a file, which should be lines of one form. */
 export interface Stretch {
@@ -17,8 +18,8 @@ export interface Reached extends Scanned {
   readonly position: number;
 }
 
-/** More than the longest line that DuckDB takes. */
-const BUFFER_BYTES = 2 ** 22;
+/** No line is proved that is longer than a row may be. */
+const BUFFER_BYTES = MAX_ROW_LENGTH;
 
 export async function bytesAt(path: string, start: number, length: number): Promise<Buffer> {
   const file = await open(path);

@@ -107,12 +107,21 @@ export class TypedTable {
     return `${this.name} ${this.table.unit} ${row.line}${column ? `, column ${column}` : ''}: ${cause}`;
   }
 
+  /** A column's own style, or else the one of all the columns of its kind that have shown any. */
+  styleOf(reader: ColumnReader, shownBy = (each: ColumnReader) => each.style): Style | undefined {
+    const isNumber = isNumeric(reader.column.type);
+    const peers = this.readers.filter((peer) => isNumeric(peer.column.type) === isNumber);
+    const shown = new Set(peers.flatMap((peer) => shownBy(peer) ?? []));
+    return shownBy(reader) ?? (shown.size === 1 ? [...shown][0] : undefined);
+  }
+
   /** Gives each column the style that most of its first values show, if they show one. */
   async observeFirstRows(): Promise<void> {
     let count = 0;
     // In a file that is sorted by date, a day past the 12th may be a long way down.
-    const awaitsDay = ({ sawBothDates, votes }: ColumnReader): boolean =>
-      sawBothDates && majority(votes) === undefined;
+    const awaitsDay = (reader: ColumnReader): boolean =>
+      reader.sawBothDates &&
+      this.styleOf(reader, (peer) => peer.style ?? majority(peer.votes)) === undefined;
     for await (const batch of this.table.rows()) {
       this.#count(batch);
       count += batch.length;
@@ -217,19 +226,15 @@ export class TypedTable {
     for await (const batch of this.table.rows()) this.#count(batch);
     this.#elect();
     this.#isSurveyed = true;
-    const styles = this.readers.map((reader) => reader.style ?? this.#impliedStyle(reader));
+    const styles = this.readers.map((reader) => this.styleOf(reader) ?? this.#impliedStyle(reader));
     this.readers.forEach((reader, at) => {
       reader.style = styles[at];
     });
   }
 
-  /** For a column whose own values all have two readings. */
+  /** For a column whose values all have two readings, and whose peers don't decide. */
   #impliedStyle(reader: ColumnReader): Style | undefined {
-    const isNumber = isNumeric(reader.column.type);
-    const peers = this.readers.filter((peer) => isNumeric(peer.column.type) === isNumber);
-    const shown = new Set(peers.flatMap((peer) => peer.style ?? []));
-    if (shown.size === 1) return [...shown][0];
-    if (!isNumber) return undefined;
+    if (!isNumeric(reader.column.type)) return undefined;
     const { delimiter = ',' } = this.table;
     // A locale with a decimal comma separates with semicolons, and one with a point doesn't.
     const usual = delimiter === ';' ? 1 : 0;

@@ -83,7 +83,9 @@ export function isSqlFormat(format: string): boolean {
     /^(?:%-?[YymbBdHIMSp]|(?<=%S[.,:]?)%[fg](?![%\d])|[^%])*$/.test(format) &&
     // Parts of no fixed width that touch may be split elsewhere.
     !(format.includes('%-') && /%-?.%/.test(format)) &&
-    has('Yy') &&
+    format === format.trim() &&
+    has('Y') !== has('y') &&
+    has('m') !== has('bB') &&
     has('d') &&
     has('I') === has('p') &&
     (has('HI') || !has('MSfg'))

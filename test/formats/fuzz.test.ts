@@ -192,7 +192,16 @@ test.each([
   }
 });
 
-test.each(['%-d%-m%y', '%Y-%m-%d %H:%M %p', '%Y-%m-%d %M', '%Y-%m-%d%g', '%Y %b', '%Y-%m-%d %z'])(
-  'the format %s is not left to DuckDB, which would read it otherwise',
-  (format) => expect(isSqlFormat(format)).toBe(false),
+test.each([
+  '%-d%-m%y',
+  '%Y-%m-%d %H:%M %p',
+  '%Y-%m-%d %M',
+  '%Y-%m-%d%g',
+  '%Y %b',
+  '%Y %y %m %d',
+  '%Y %b %m %d',
+  '%Y-%m-%d ',
+  '%Y-%m-%d %z',
+])('the format %s is not left to DuckDB, which would read it otherwise', (format) =>
+  expect(isSqlFormat(format)).toBe(false),
 );

@@ -1,7 +1,7 @@
 /** Whatever DuckDB reads by itself, the row-by-row reader must read the same. */
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { type Bytes, read } from './reading.js';
+import { type Bytes, read, WAYS } from './reading.js';
 import { numberText, runs, textIn, textOf, timeText } from './texts.js';
 
 const TIMEOUT_MS = 300_000;
@@ -281,6 +281,27 @@ test.each([',', ';', '\t'])(
   TIMEOUT_MS,
 );
 
+test(
+  'dates take the style of the columns beside them',
+  () => {
+    const spelled = fc.constantFrom(
+      '3/4/2026',
+      '3/4/2026',
+      '4/4/2026',
+      '25/3/2026',
+      '3/25/2026',
+      '',
+    );
+    const row = fc.tuple(spelled, spelled).map((cells) => `x,${cells}\n`);
+    const file = fc
+      .tuple(row, row)
+      .map(([first, last]) => `k,a,b\n${first}${'x,1/2/2026,1/2/2026\n'.repeat(3000)}${last}`);
+    const entity = fc.constant({ columns: { k: 'string', a: 'date', b: 'timestamp' } });
+    return expectAllToAgree(fc.tuple(entity, file), 60);
+  },
+  TIMEOUT_MS,
+);
+
 test('decimals of 15 digits keep them all on their way from JSON', async () => {
   const amounts = await fc.sample(fc.bigInt(10n ** 14n, 10n ** 15n - 1n), runs(5000));
   const point = (amount: bigint, scale: number): string =>
@@ -323,3 +344,29 @@ test.each(['1,', '[[]],', '{"":[1]},'])(
     ]);
   },
 );
+
+test.each(WAYS)('a null value has no say in the style of its column, read %s', async (way) => {
+  const entity = { columns: { a: 'double', b: 'double' }, nullValues: ['-9.9'] };
+  const { rows } = await read(entity, `a;b\n${'1,5;7\n'.repeat(30_000)}1,5;1.234\n1,5;-9.9\n`, way);
+  expect(rows.slice(-2)).toEqual([
+    [1.5, 1234],
+    [1.5, null],
+  ]);
+});
+
+test(
+  'a list too long for a pattern is read row by row',
+  async () => {
+    const file = `[{"sku":"A","x":[1]},{"sku":"B","x":[${'1,'.repeat(1_990_000)}1]}]`;
+    expect((await read(stock, file)).rows).toEqual([
+      ['A', null],
+      ['B', null],
+    ]);
+  },
+  TIMEOUT_MS,
+);
+
+test('a row just over the limit is refused far into JSON Lines', async () => {
+  const file = `${'{"sku":"A","x":""}\n'.repeat(20_000)}{"sku":"B","x":"${'x'.repeat(4_100_000)}"}\n`;
+  await expect(read(stock, file)).rejects.toThrow(/line 20001.*longer than the limit/);
+});

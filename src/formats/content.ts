@@ -70,15 +70,14 @@ export class Content {
     return this.head.toString('hex', 0, hex.length / 2) === hex;
   }
 
-  /** Whether it starts with a byte-order mark. */
-  get isMarked(): boolean {
-    return Object.keys(BYTE_ORDER_MARKS).some((mark) => this.startsWith(mark));
+  /** The encoding that its byte-order mark names, if it has one. */
+  get markedEncoding(): string | undefined {
+    return Object.entries(BYTE_ORDER_MARKS).find(([mark]) => this.startsWith(mark))?.[1];
   }
 
   /** A byte-order mark outranks the declared encoding. */
   get encoding(): string {
-    const marked = Object.entries(BYTE_ORDER_MARKS).find(([mark]) => this.startsWith(mark));
-    return marked?.[1] ?? this.#declaredEncoding;
+    return this.markedEncoding ?? this.#declaredEncoding;
   }
 
   /** The first characters, to tell formats apart. */

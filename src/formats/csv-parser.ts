@@ -58,8 +58,7 @@ export class CsvParser {
         if (close < 0 && !isLast) return -1;
         if (close < 0) throw this.#unclosed(text.slice(at));
         hasQuotes = true;
-        // `replaceAll` would keep an object for each quote.
-        cells.push(text.slice(at + 1, close).replace(/""/g, '"'));
+        cells.push(text.slice(at + 1, close).replaceAll('""', '"'));
         const after = this.#skipSpaces(text, close + 1);
         at = this.#fieldEnd(text, after);
         if (at > after) {

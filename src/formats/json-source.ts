@@ -137,12 +137,17 @@ export async function jsonSource(
   // DuckDB needs names that are not empty, and that differ in more than case.
   const areNames = new Set(['', ...keys.map((key) => key.toLowerCase())]).size > keys.length;
   if (fault || unnamed.length > 0 || firstColumn < 0 || !areNames) return undefined;
-
-  const readers = keys.map((_, at) => typed.readers[positions.indexOf(at)]);
-  const path = await readablePath(table.content, 0, context, table.content.isMarked);
-  const framing = (await arrayFraming(path)) ?? LINES;
   const nested = new Set(rows.flatMap(nestedKeys));
   if (nested.size > MAX_NESTED_KEYS) return undefined;
+
+  const readers = keys.map((_, at) => typed.readers[positions.indexOf(at)]);
+  const path = await readablePath(
+    table.content,
+    0,
+    context,
+    table.content.markedEncoding !== undefined,
+  );
+  const framing = (await arrayFraming(path)) ?? LINES;
   const { gap, lineEnd } = framing;
   const parts = readers.map((reader, at) =>
     reader

@@ -37,7 +37,7 @@ export class Spool {
       length += value!.length;
       const isPlain = !/["\r\n]/.test(value!);
       if (!isPlain) this.#hasLineEnds ||= /[\r\n]/.test(value!);
-      line += `,"${isPlain ? value : value!.replace(/"/g, '""')}"`;
+      line += `,"${isPlain ? value : value!.replaceAll('"', '""')}"`;
     }
     if (length > MAX_ROW_LENGTH) return false;
     this.#longestLine = Math.max(this.#longestLine, line.length);

@@ -109,10 +109,12 @@ export class TypedTable {
 
   /** A column's own style, or else the one of all the columns of its kind that have shown any. */
   styleOf(reader: ColumnReader, shownBy = (each: ColumnReader) => each.style): Style | undefined {
+    const own = shownBy(reader);
+    if (own !== undefined) return own;
     const isNumber = isNumeric(reader.column.type);
     const peers = this.readers.filter((peer) => isNumeric(peer.column.type) === isNumber);
     const shown = new Set(peers.flatMap((peer) => shownBy(peer) ?? []));
-    return shownBy(reader) ?? (shown.size === 1 ? [...shown][0] : undefined);
+    return shown.size === 1 ? [...shown][0] : undefined;
   }
 
   /** Gives each column the style that most of its first values show, if they show one. */

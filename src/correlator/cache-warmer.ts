@@ -4,6 +4,8 @@ import type { KeyIndex } from './key-index.js';
 import { ENTRIES, ENTRY_WORDS, queueOf, RECORD, VALUE_COUNT } from './value-layout.js';
 
 const WARMED_PLACES = 256;
+/** The processor fetches so many together. */
+const LINE_WORDS = 16;
 
 /**
  * Brings what will soon be needed into the processor's cache, and changes nothing. Among a million
@@ -13,7 +15,7 @@ export class CacheWarmer {
   readonly #heap: Heap;
   readonly #keys: KeyIndex;
   readonly #arrivals: Arrivals;
-  readonly #places = new Int32Array(1024);
+  readonly #places = new Int32Array(4096);
 
   constructor(heap: Heap, keys: KeyIndex, arrivals: Arrivals) {
     this.#arrivals = arrivals;
@@ -21,18 +23,21 @@ export class CacheWarmer {
     this.#keys = keys;
   }
 
-  /** Records, with the values that their next write would take. */
+  /** Records, with the values of those that their next write may complete. */
   warmRecords(records: Int32Array, count: number, watched: Int32Array): void {
     const { words } = this.#heap;
     let loaded = 0;
     for (let index = 0; index < count; index++) {
-      loaded |= words[records[index]!]! | words[(this.#keys.keyStart(records[index]!) >> 2) + 2]!;
+      const last = (this.#keys.keyStart(records[index]!) >> 2) + 2;
+      for (let word = records[index]!; word < last; word += LINE_WORDS) loaded |= words[word]!;
+      loaded |= words[last]!;
     }
     const values = this.#places;
+    const nearlyAll = (watched.length * 3) >> 2;
     let found = 0;
     for (let index = 0; index < count && found + watched.length < values.length; index++) {
       const record = records[index]!;
-      if (words[record + VALUE_COUNT]! < watched.length - 1) continue;
+      if (words[record + VALUE_COUNT]! < nearlyAll) continue;
       for (let place = 0; place < watched.length; place++) {
         const head = words[queueOf(record, watched[place]!)]!;
         if (head !== 0) values[found++] = head;

@@ -10,7 +10,7 @@ import type { RecordCursor } from '../log/record-cursor.js';
 
 const LOOK_AHEAD = 128;
 /** Less state than this stays in the processor's cache by itself. */
-const CACHED_BYTES = 2 ** 22;
+const CACHED_BYTES = 2 ** 20;
 const MAX_AHEAD_WRITE_BYTES = 4096;
 
 /**

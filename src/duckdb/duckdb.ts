@@ -17,16 +17,17 @@ export interface DuckDbOptions {
 const DEFAULT_MEMORY_LIMIT_MB = 1024;
 /** A thread that reads CSV and writes Parquet holds buffers that can't spill. */
 const MB_PER_THREAD = 128;
+const DEFAULT_POOL_THREADS = 4;
 
 /** An in-memory DuckDB with one connection. Statements must not overlap. */
 export class DuckDb {
   /** For what the methods don't cover, such as appenders and column types. */
   readonly connection: DuckDBConnection;
-  readonly threads: number;
+  readonly #threads: number;
   readonly #instance: DuckDBInstance;
 
   private constructor(instance: DuckDBInstance, connection: DuckDBConnection, threads: number) {
-    this.threads = threads;
+    this.#threads = threads;
     this.#instance = instance;
     this.connection = connection;
   }
@@ -54,6 +55,12 @@ export class DuckDb {
       `SET GLOBAL TimeZone = ${sqlString(timezone)}; SET GLOBAL Calendar = 'gregorian'`,
     );
     return database;
+  }
+
+  /** How many statements may run `aside`. Each holds a thread of Node's pool, which files need too. */
+  get statementsAtOnce(): number {
+    const poolThreads = Number(process.env.UV_THREADPOOL_SIZE) || DEFAULT_POOL_THREADS;
+    return Math.max(Math.min(this.#threads, poolThreads - 1), 1);
   }
 
   /** Resolves the number of rows that the last statement wrote, as with COPY or INSERT. */
@@ -84,15 +91,15 @@ export class DuckDb {
 
   /** Leaves some of the cores to other work meanwhile. One thread always stays. */
   async sparing<Result>(cores: number, work: () => Promise<Result>): Promise<Result> {
-    const threads = Math.min(this.threads, Math.max(availableParallelism() - cores, 1));
+    const threads = Math.min(this.#threads, Math.max(availableParallelism() - cores, 1));
     await this.run(`SET threads = ${threads}`);
-    return work().finally(() => this.run(`SET threads = ${this.threads}`));
+    return work().finally(() => this.run(`SET threads = ${this.#threads}`));
   }
 
   /** Runs work on a connection of its own, whose statements may overlap those of others. */
   async aside<Result>(work: (database: Pick<DuckDb, 'rows'>) => Promise<Result>): Promise<Result> {
     const connection = await this.#instance.connect();
-    const database = new DuckDb(this.#instance, connection, this.threads);
+    const database = new DuckDb(this.#instance, connection, this.#threads);
     return work(database).finally(() => connection.closeSync());
   }
 

@@ -4,22 +4,16 @@ import { join } from 'node:path';
 import { messageOf } from '../diagnostics/errors.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
 import type { TimeZone } from '../time/time-zone.js';
-import type {
-  BatchReport,
-  FileReport,
-  RejectedRow,
-  RowPart,
-  RowSink,
-  SourceFile,
-} from './batch.js';
+import type { BatchReport, FileReport, RejectedRow, RowSink, SourceFile } from './batch.js';
 import { Content } from './content.js';
 import { HeaderMatcher } from './headers.js';
 import type { Metamodel } from './metamodel.js';
 import { openTable } from './open-table.js';
 import { ParquetTable } from './parquet-table.js';
-import { hasQuickWay, quickSelect } from './quick-select.js';
+import { hasQuickWay, type QuickRows, quickSelect } from './quick-select.js';
 import { RowByRowPart } from './row-by-row.js';
 import { Rules } from './rules-sql.js';
+import { slicedText } from './text-slices.js';
 import { naming, TypedTable } from './typed-table.js';
 
 export interface ReaderTuning {
@@ -160,10 +154,10 @@ export class BatchReader {
       const context = { metamodel: this.#metamodel, zone: this.#zone, copyPath };
       const rows = await quickSelect(typed, context);
       if (rows === undefined) return false;
-      const read = await this.#deliver({ ...rows, file: typed.name }, 'fail', reading);
-      if (read !== (rows.count ?? read)) {
-        throw new Error(`DuckDB read ${read} of the ${rows.count} rows of ${typed.name}.`);
-      }
+      const read = await this.#deliver(rows, typed.name, 'fail', reading);
+      const count = rows.text?.isRowPerLine ? rows.text.marks.at(-1)!.lines : read;
+      if (read !== count)
+        throw new Error(`DuckDB read ${read} of the ${count} rows of ${typed.name}.`);
       reading.files.push({ name: typed.name, read, missingColumns: typed.missingColumns });
       return true;
     } catch (error) {
@@ -179,7 +173,7 @@ export class BatchReader {
     if (!part) return;
     reading.open = undefined;
     const select = await part.finish(this.#database, this.#rules);
-    await this.#deliver({ select, slices: [select] }, 'drop', reading);
+    await this.#deliver({ select, isNumbered: true }, undefined, 'drop', reading);
     await part.remove();
     reading.filtered += part.skipped;
     for (const row of part.rejected) reading.rejected.push(row);
@@ -190,7 +184,8 @@ export class BatchReader {
 
   /** Resolves how many rows were delivered or filtered. */
   async #deliver(
-    { select, slices, file }: Omit<RowPart, 'index'>,
+    { select, isNumbered, text }: QuickRows,
+    file: string | undefined,
     badRows: 'fail' | 'drop',
     reading: Reading,
   ): Promise<number> {
@@ -198,12 +193,16 @@ export class BatchReader {
     const sequence = `filtered_${randomUUID().replaceAll('-', '')}`;
     const filters = this.#metamodel.where !== undefined;
     if (filters) await this.#database.run(`CREATE SEQUENCE ${sequence} MINVALUE 0 START 0`);
+    const ruled = (rows: string, ...kept: string[]): string =>
+      this.#rules.select(rows, sequence, badRows, ...kept);
+    const slicePath = join(reading.folder, 'slice');
     try {
       const delivered = await reading.sink({
         index: reading.parts,
         file,
-        select: this.#rules.select(select, sequence, badRows),
-        slices: slices.map((slice) => this.#rules.select(slice, sequence, badRows, '_row')),
+        select: ruled(select),
+        numbered: isNumbered ? ruled(select, '_row') : undefined,
+        text: text && slicedText(text, slicePath, (from) => ruled(text.selectFrom(from))),
       });
       const counts = filters
         ? await this.#database.rows(`SELECT nextval('${sequence}') AS count`)

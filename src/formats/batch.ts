@@ -7,6 +7,20 @@ export interface SourceFile {
   readonly name: string;
 }
 
+/** Some rows of a large text, in order. */
+export interface Slice {
+  /** The slices before it have no more rows than this. */
+  readonly rowsBefore: number;
+  /** Gives a SELECT like its part's, which can be run only during the call. */
+  read<Result>(use: (select: string) => Promise<Result>): Promise<Result>;
+}
+
+export interface SlicedText {
+  readonly bytes: number;
+  /** Up to so many slices of about one size, which may be read side by side. */
+  cut(count: number): Slice[];
+}
+
 /** Rows in file and line order, which may be none. Many small files make one part. */
 export interface RowPart {
   /** Counts from 0. */
@@ -16,17 +30,16 @@ export interface RowPart {
    * (BOOLEAN, never null: the row meets `deleteWhen`).
    */
   readonly select: string;
-  /**
-   * Unless there are none: SELECTs that may run side by side, and that give the same rows one after
-   * another. They end with `_row`, which is at least 0 and rises through them all.
-   */
-  readonly slices: readonly string[];
+  /** Where that costs nothing: the same with a last column `_row`, which is at least 0 and rises. */
+  readonly numbered?: string | undefined;
+  /** The same rows, if they are the lines of one text. */
+  readonly text?: SlicedText | undefined;
   /** The `_file` of all the rows, where that is known to be one. */
   readonly file?: string | undefined;
 }
 
 /**
- * Reads either a part's SELECT or all its slices: once, with every column, outside any transaction,
+ * Reads a part's rows in one of its ways: once, with every column, outside any transaction,
  * and during the call. Resolves the number of rows.
  *
  * A statement fails when the quick way of reading meets something odd. Let that error through: the

@@ -16,6 +16,7 @@ import {
   type QuickSource,
   readablePath,
   SPACE,
+  scannedFormat,
 } from './quick-source.js';
 import { bytesAt } from './stretch-scan.js';
 import type { TypedTable } from './typed-table.js';
@@ -26,9 +27,6 @@ const TAIL_BYTES = 16_384;
 const BUFFER_BYTES = 8_000_000;
 const BYTE_ORDER_MARK = '\ufeff';
 const IN_QUOTES = '[^"]*(?:""[^"]*)*';
-
-/** The second slice has to pass over the first, so it gets fewer rows. */
-const FIRST_SHARE = 0.56;
 
 /** Where the rows are, without the empty lines at the end. */
 interface Body {
@@ -69,13 +67,20 @@ function fieldParts(table: CsvTable, typed: TypedTable, context: QuickContext): 
   return table.header.names.map((_, position): LinePart => {
     if (unnamed.includes(position)) return { any: '|""' };
     const reader = typed.readers[positions.indexOf(position)];
-    if (!reader || !mayBePlain(reader, context.metamodel)) return { any };
+    if (!reader || !mayBePlain(reader, typed, context.metamodel)) return { any };
     const { type, trim } = reader.column;
     if (type.kind === 'string') {
       const plain = `|(?!")${trimmed(bare.replace(/\*$/, '+'))}|"${trimmed(IN_QUOTES)}"`;
       return { any, plain: trim === false ? any : plain };
     }
     if (isInValues) return { any };
+    const formatted = scannedFormat(reader, typed);
+    if (formatted) {
+      const { format, pattern } = formatted;
+      // DuckDB would keep the spaces around such a text.
+      const unquoted = format.includes(table.delimiter) ? '' : `${pattern}|`;
+      return { any, plain: `${unquoted}"${pattern}"|""|` };
+    }
     const value = plainPattern(type, context.zone, isPlainlyPointed(reader, typed));
     // DuckDB's casts pass over spaces, but for a boolean's.
     const padding = type.kind === 'boolean' ? '' : ' *';
@@ -133,22 +138,17 @@ export async function csvSource(
   const [isNeverBlank, ...isPlain] = scanned.isPlain;
   const { positions } = typed.layout!;
   const fields = isPlain.map((plain, at) =>
-    fieldRead(`_field${at}`, plain ? typed.readers[positions.indexOf(at)]!.column.type : undefined),
+    fieldRead(`_field${at}`, typed, plain ? typed.readers[positions.indexOf(at)] : undefined),
   );
   const cells = positions.map((position) => fields[position]?.cell);
-  const read = (skipped: number): string =>
-    `read_csv(${sqlReadPath(path)}, auto_detect = false, hive_partitioning = false, skip = ${skipped},
+  const isRowPerLine = isNeverBlank === true && fields.length > 1;
+  const from = (file: string): string =>
+    `read_csv(${sqlReadPath(file)}, auto_detect = false, hive_partitioning = false,
       buffer_size = ${BUFFER_BYTES}, compression = 'none', header = true, delim = ${sqlString(delimiter)}, quote = '"',
       escape = '"', comment = '', strict_mode = true, allow_quoted_nulls = ${table.quotesEverything},
-      columns = {${fields.map(({ as }, at) => `_field${at}: '${as}'`).join(', ')}})`;
-  if (!isNeverBlank || fields.length === 1) {
-    return { from: `${read(0)} WHERE ${isFilledSql(fields)}`, slices: [], cells };
-  }
-  const first = Math.floor(scanned.lines * FIRST_SHARE);
-  const slice = (skipped: number, limit: string): QuickSource['slices'][number] => ({
-    from: `(SELECT *, row_number() OVER () AS _number FROM ${read(skipped)} ${limit})`,
-    row: `_number - 1 + ${skipped}`,
-  });
-  const slices = [slice(0, `LIMIT ${first}`), slice(first, '')];
-  return { from: read(0), slices, count: scanned.lines, cells };
+      columns = {${fields.map(({ as }, at) => `_field${at}: '${as}'`).join(', ')}})
+      ${isRowPerLine ? '' : `WHERE ${isFilledSql(fields)}`}`;
+  const opening = await bytesAt(path, 0, body.start);
+  const text = { path, marks: scanned.marks, isRowPerLine, from, opening, closing: '' };
+  return { from: from(path), text, cells };
 }

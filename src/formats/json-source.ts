@@ -15,9 +15,11 @@ import {
   type QuickSource,
   readablePath,
   SPACE,
+  scannedFormat,
 } from './quick-source.js';
 import { bytesAt } from './stretch-scan.js';
 import type { TableRow } from './table.js';
+import type { ProvedText } from './text-slices.js';
 import type { TypedTable } from './typed-table.js';
 
 /** DuckDB takes a number by way of a double, which keeps this many digits. */
@@ -39,20 +41,25 @@ const MAX_NESTED_KEYS = 8;
 const EDGE_BYTES = 256;
 
 /** How the objects lie in a file. */
-interface Framing {
+interface Framing extends Pick<ProvedText, 'opening' | 'closing' | 'separator'> {
   readonly format: string;
   readonly range?: ScanOptions;
   /** The pattern of what may lie between an object's tokens. */
   readonly gap: string;
   readonly lineEnd: string;
-  around(object: string): string;
+  /** The pattern of a line, given one that takes no text and rules out a blank line if it can. */
+  around(object: string, isFilled: string): string;
 }
+
+const FILLED: LinePart = { plain: '(?=\\{)', any: '' };
 
 const LINES: Framing = {
   format: 'newline_delimited',
   gap: ' ?',
   lineEnd: '\n',
-  around: (object) => `(?:${object})?\\r?\\n`,
+  opening: '',
+  closing: '',
+  around: (object, isFilled) => `${isFilled}(?:${object})?\\r?\\n`,
 };
 
 /** Each item is a line for the scan, with its comma. Undefined unless the file is one array of objects. */
@@ -71,8 +78,11 @@ async function arrayFraming(path: string): Promise<Framing | undefined> {
     range: { start: opening.length, end: size - closing.length },
     gap,
     lineEnd: ',',
+    opening,
+    closing,
+    separator: /,\r?\n?$/,
     // Threads' stretches are cut after a line feed, so an item must take its own.
-    around: (object) => `${gap}${object}${gap},(?:\\r?\\n|(?!\\r?\\n))`,
+    around: (object, isFilled) => `${gap}${isFilled}${object}${gap},(?:\\r?\\n|(?!\\r?\\n))`,
   };
 }
 
@@ -102,12 +112,15 @@ function valuePart(reader: ColumnReader, typed: TypedTable, context: QuickContex
   const { type, trim } = reader.column;
   // In a string column, a number is never one of the `nullValues`.
   const any = type.kind === 'string' && context.metamodel.nullValues ? TEXT : `${TEXT}|${WHOLE}`;
-  if (!mayBePlain(reader, context.metamodel)) return { any };
+  if (!mayBePlain(reader, typed, context.metamodel)) return { any };
   if (type.kind === 'string') {
     const trimmed = `"(?!${EDGE})${CHARACTERS}(?<!${EDGE})"|null|${WHOLE}`;
     return { any, plain: trim === false ? any : trimmed };
   }
-  const quoted = `"${plainPattern(type, context.zone, isPlainlyPointed(reader, typed))}"|null`;
+  const text =
+    scannedFormat(reader, typed)?.pattern ??
+    plainPattern(type, context.zone, isPlainlyPointed(reader, typed));
+  const quoted = `"${text}"|null`;
   const bare = barePattern(type, context);
   const plain = bare ? `${bare}|${quoted}` : quoted;
   return { any: bare ? plain : any, plain };
@@ -154,29 +167,36 @@ export async function jsonSource(
       ? valuePart(reader, typed, context)
       : { any: valuePattern(gap, nested.has(keys[at]!) ? MAX_DEPTH : 0) },
   );
-  const line = (values: readonly string[]): string => {
+  const line = ([isFilled, ...values]: readonly string[]): string => {
     const members = values.map((value, at) => {
       const member = `${at > 0 ? `,${gap}` : ''}${bytesPattern(JSON.stringify(keys[at]))}${gap}:${gap}${value}${gap}`;
       // An object with none of the columns is a bad row.
       return at === 0 || at === firstColumn ? member : `(?:${member})?`;
     });
-    return framing.around(`\\{${gap}${members.join('')}\\}`);
+    return framing.around(`\\{${gap}${members.join('')}\\}`, isFilled!);
   };
-  const scanned = await scanLines(path, { parts, lineEnd, line }, framing.range);
+  const scanned = await scanLines(
+    path,
+    { parts: [FILLED, ...parts], lineEnd, line },
+    framing.range,
+  );
   if (!scanned) return undefined;
 
+  const [isRowPerLine, ...isPlain] = scanned.isPlain;
   const fields = positions.map((position, column) => {
     if (position < 0) return undefined;
-    const type = scanned.isPlain[position] ? typed.readers[column]!.column.type : undefined;
-    return { position, ...fieldRead(`_field${position}`, type) };
+    const plain = isPlain[position] ? typed.readers[column] : undefined;
+    return { position, ...fieldRead(`_field${position}`, typed, plain) };
   });
   const read = fields.filter((field) => field !== undefined);
   const types = read.map(({ position, as }) => `${sqlName(keys[position]!)}: '${as}'`);
-  return {
-    from: `read_json(${sqlReadPath(path)}, format = '${framing.format}', records = true,
+  const from = (file: string): string =>
+    `read_json(${sqlReadPath(file)}, format = '${framing.format}', records = true,
         hive_partitioning = false, compression = 'uncompressed', columns = {${types.join(', ')}})
-      _lines(${read.map(({ position }) => `_field${position}`).join(', ')})`,
-    slices: [],
+      _lines(${read.map(({ position }) => `_field${position}`).join(', ')})`;
+  return {
+    from: from(path),
+    text: { ...framing, path, marks: scanned.marks, isRowPerLine: isRowPerLine === true, from },
     cells: fields.map((field) => field?.cell),
   };
 }

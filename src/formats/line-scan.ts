@@ -7,7 +7,7 @@ import { stat } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { LineMatcher, type LinePart, PIECE_BYTES, type Scanned } from './line-matcher.js';
-import { bytesAt, type Reached, type Stretch, scanStretch } from './stretch-scan.js';
+import { bytesAt, type Mark, type Reached, type Stretch, scanStretch } from './stretch-scan.js';
 
 export interface LineForm {
   readonly parts: readonly LinePart[];
@@ -22,6 +22,11 @@ export interface ScanOptions {
   readonly end?: number;
   /** How many threads share the work. By default, as many as pay. */
   readonly threads?: number;
+}
+
+export interface ScannedFile extends Scanned {
+  /** From the first line's start to the last one's end. */
+  readonly marks: readonly Mark[];
 }
 
 /** A thread can't load TypeScript, so the sources use the built file too. */
@@ -78,7 +83,7 @@ export async function scanLines(
   path: string,
   { parts, line, lineEnd }: LineForm,
   options: ScanOptions = {},
-): Promise<Scanned | undefined> {
+): Promise<ScannedFile | undefined> {
   if (parts.length > MAX_PARTS) return undefined;
   const { start = 0, end = (await stat(path)).size, threads = threadsFor(end - start) } = options;
   const pattern = { parts, around: line(parts.map(() => '\0')).split('\0') };
@@ -88,8 +93,14 @@ export async function scanLines(
   const { position } = reached.at(-1)!;
   if (position < end) reached.push(await scanStretch({ ...whole, start: position }));
   if (reached.at(-1)!.position < end) return undefined;
+  const marks: Mark[] = [{ position: start, lines: 0 }];
+  for (const stretch of reached) {
+    const before = marks.at(-1)!.lines;
+    for (const mark of stretch.marks) marks.push({ ...mark, lines: before + mark.lines });
+  }
   return {
-    lines: reached.reduce((sum, { lines }) => sum + lines, 0),
+    marks,
+    lines: marks.at(-1)!.lines,
     isPlain: parts.map((_, at) => reached.every(({ isPlain }) => isPlain[at])),
   };
 }

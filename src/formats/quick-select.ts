@@ -4,7 +4,6 @@
  */
 import { formsOf } from '../columns/type-forms.js';
 import { sqlName, sqlString } from '../duckdb/sql-text.js';
-import type { RowPart } from './batch.js';
 import { type ColumnReader, isNumeric, isTemporal } from './column-reader.js';
 import { csvSource } from './csv-source.js';
 import { CsvTable } from './csv-table.js';
@@ -19,6 +18,7 @@ import {
   type QuickSource,
 } from './quick-source.js';
 import type { Table } from './table.js';
+import type { ProvedText } from './text-slices.js';
 import type { TypedTable } from './typed-table.js';
 import {
   exactlySql,
@@ -27,6 +27,7 @@ import {
   isSqlFormat,
   matches,
   parseSql,
+  strptimeSql,
   textSql,
   trimmedSql,
 } from './value-sql.js';
@@ -38,9 +39,13 @@ interface Steps {
   readonly value: string;
 }
 
-/** SELECTs of the metamodel's typed columns and `_file`. */
-export interface QuickRows extends Pick<RowPart, 'select' | 'slices'> {
-  readonly count: number | undefined;
+/** Its SELECTs have the metamodel's typed columns, `_file` and `_row`. */
+export interface QuickRows {
+  readonly select: string;
+  /** Otherwise `_row` is null. */
+  readonly isNumbered: boolean;
+  /** For slices: the file, and a SELECT from one like it. */
+  readonly text?: (ProvedText & { selectFrom(from: string): string }) | undefined;
 }
 
 const ROW_NUMBER = 'file_row_number';
@@ -104,7 +109,7 @@ function textSteps(
   const steps = [
     `${found.type === 'BLOB' ? `decode(${found.sql})` : textSql(found)} AS ${cell}`,
     `${isBare ? cell : tidied} AS ${text}`,
-    `${guessOf(text)} AS ${guess}`,
+    `${found.isOfFormat ? strptimeSql(text, format!) : guessOf(text)} AS ${guess}`,
   ];
   const value = parseSql({ text, guess, format }, type, zone);
   if (!isBare) return { steps, value: orGiveUp(value, text) };
@@ -145,8 +150,8 @@ async function sourceOf(
     const { source: from, values, header } = table;
     // A column of that name would hide the number.
     const isNumbered = !header.names.some((name) => name.toLowerCase() === ROW_NUMBER);
-    const slices = isNumbered ? [{ from, row: ROW_NUMBER }] : [];
-    return { from, slices, cells: layout!.positions.map((at) => values[at]) };
+    const row = isNumbered ? ROW_NUMBER : undefined;
+    return { from, row, cells: layout!.positions.map((at) => values[at]) };
   }
   const isUnknown = (format?: string): boolean => format !== undefined && !isSqlFormat(format);
   if (readers.some(({ column }) => isUnknown(column.format))) return undefined;
@@ -167,16 +172,17 @@ export async function quickSelect(
   const values = columns.map(
     ({ value }, at) => `${value} AS ${sqlName(typed.readers[at]!.column.name)}`,
   );
-  const selectFrom = (from: string, row = 'NULL'): string => {
+  const { row, text } = source;
+  const selectFrom = (from: string): string => {
     const rows = [step(1), step(2)].reduce(
       (inner, named) => `SELECT ${['*', ...named].join(', ')} FROM (${inner})`,
-      `SELECT ${step(0).join(', ')}, ${row} AS _row FROM ${from}`,
+      `SELECT ${step(0).join(', ')}, ${row ?? 'NULL'} AS _row FROM ${from}`,
     );
     return `SELECT ${values.join(', ')}, ${sqlString(typed.name)} AS _file, _row FROM (${rows})`;
   };
   return {
     select: selectFrom(source.from),
-    slices: source.slices.map(({ from, row }) => selectFrom(from, row)),
-    count: source.count,
+    isNumbered: row !== undefined,
+    text: text && { ...text, selectFrom },
   };
 }

@@ -6,8 +6,9 @@ import type { TimeZone } from '../time/time-zone.js';
 import { type ColumnReader, isNumeric } from './column-reader.js';
 import type { Content } from './content.js';
 import type { Metamodel } from './metamodel.js';
+import type { ProvedText } from './text-slices.js';
 import type { TypedTable } from './typed-table.js';
-import type { SqlValue } from './value-sql.js';
+import { isSqlFormat, type SqlValue, sqlFormatPattern } from './value-sql.js';
 
 export interface QuickContext {
   readonly metamodel: Metamodel;
@@ -19,15 +20,16 @@ export interface QuickContext {
 export interface QuickCell extends SqlValue {
   /** It is the column's value already, and needs no check. */
   readonly isExact?: boolean;
+  /** It is a text with the pattern of its column's format. */
+  readonly isOfFormat?: boolean;
 }
 
 export interface QuickSource {
   /** What follows FROM. */
   readonly from: string;
-  /** The same rows in stretches, each with an expression that numbers them. */
-  readonly slices: readonly { readonly from: string; readonly row: string }[];
-  /** Of the rows, if it is known. */
-  readonly count?: number | undefined;
+  /** An expression that numbers the rows, if the format has one. */
+  readonly row?: string | undefined;
+  readonly text?: ProvedText;
   /** By column. Undefined for one that the file lacks. */
   readonly cells: readonly (QuickCell | undefined)[];
 }
@@ -72,9 +74,25 @@ export function plainPattern(type: ColumnType, zone: TimeZone, isPointed: boolea
   }
 }
 
+/** The format that a column's texts have, if its pattern can't match one in two ways. */
+export function scannedFormat(
+  reader: ColumnReader,
+  typed: TypedTable,
+): { readonly format: string; readonly pattern: string } | undefined {
+  const format = reader.formatIn(typed.styleOf(reader)) ?? '';
+  if (!/^(?:%-?\w|[ ,./:T-])+$/.test(format) || !isSqlFormat(format)) return undefined;
+  const { type, format: declared } = reader.column;
+  return { format, pattern: sqlFormatPattern(type, format, declared !== undefined) };
+}
+
 /** Whether the metamodel leaves a plain spelling its plain meaning. */
-export const mayBePlain = ({ column }: ColumnReader, { nullValues }: Metamodel): boolean =>
-  column.format === undefined && nullValues === undefined;
+export const mayBePlain = (
+  reader: ColumnReader,
+  typed: TypedTable,
+  { nullValues }: Metamodel,
+): boolean =>
+  nullValues === undefined &&
+  (reader.column.format === undefined || scannedFormat(reader, typed) !== undefined);
 
 export interface FieldRead {
   /** The type that DuckDB reads it as. */
@@ -82,9 +100,12 @@ export interface FieldRead {
   readonly cell: QuickCell;
 }
 
-/** A field that is not known to be a plain value of some type is text. */
-export function fieldRead(field: string, plain?: ColumnType): FieldRead {
-  if (!plain) return { as: 'VARCHAR', cell: { sql: field, type: 'VARCHAR' } };
+/** A field is text, unless it is known to be a plain value of some column. */
+export function fieldRead(field: string, typed: TypedTable, reader?: ColumnReader): FieldRead {
+  const isOfFormat = reader !== undefined && scannedFormat(reader, typed) !== undefined;
+  if (!reader || isOfFormat)
+    return { as: 'VARCHAR', cell: { sql: field, type: 'VARCHAR', isOfFormat } };
+  const plain = reader.column.type;
   const type = formsOf(plain).duckdb;
   // A plain time is in UTC, and one without a zone is read without asking a calendar.
   return plain.kind === 'timestamp'

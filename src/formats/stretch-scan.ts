@@ -13,22 +13,29 @@ export interface Stretch {
   readonly lastLineEnd: string | undefined;
 }
 
+/** A place between two lines. */
+export interface Mark {
+  readonly position: number;
+  /** How many lie before it. */
+  readonly lines: number;
+}
+
 export interface Reached extends Scanned {
   /** Up to here, the stretch is whole lines of the form, in UTF-8. */
   readonly position: number;
+  /** Some places on the way, after the start and up to `position`. */
+  readonly marks: readonly Mark[];
 }
 
 /** No line is proved that is longer than a row may be. */
 const BUFFER_BYTES = MAX_ROW_LENGTH;
+/** Each read leaves a mark, and slices need enough to be cut evenly. */
+const LEAST_READS = 32;
 
 export async function bytesAt(path: string, start: number, length: number): Promise<Buffer> {
-  const file = await open(path);
-  try {
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, start);
-    return buffer.subarray(0, bytesRead);
-  } finally {
-    await file.close();
-  }
+  await using file = await open(path);
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, start);
+  return buffer.subarray(0, bytesRead);
 }
 
 /** It stops at the end, or before a line that is not of the form or is not UTF-8. */
@@ -36,22 +43,26 @@ export async function scanStretch(stretch: Stretch): Promise<Reached> {
   const { path, pattern, end, lastLineEnd } = stretch;
   const matcher = new LineMatcher(pattern);
   const buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
-  const file = await open(path);
+  await using file = await open(path);
+  const marks: Mark[] = [];
   let position = stretch.start;
-  try {
-    while (position < end) {
-      const length = Math.min(BUFFER_BYTES, end - position);
-      const bytes = buffer.subarray(0, (await file.read(buffer, 0, length, position)).bytesRead);
-      let taken = matcher.take(bytes);
-      if (taken === 0 && lastLineEnd !== undefined && length < BUFFER_BYTES) {
-        const last = Buffer.concat([bytes, Buffer.from(lastLineEnd)]);
-        if (matcher.take(last) === last.length) taken = bytes.length;
-      }
-      if (taken === 0 || !isUtf8(bytes.subarray(0, taken))) break;
-      position += taken;
+  let readBytes = Math.ceil((end - position) / LEAST_READS);
+  while (position < end) {
+    const most = Math.min(BUFFER_BYTES, end - position);
+    const { bytesRead } = await file.read(buffer, 0, Math.min(readBytes, most), position);
+    const bytes = buffer.subarray(0, bytesRead);
+    let taken = matcher.take(bytes);
+    if (taken === 0 && readBytes < most) {
+      readBytes *= 2;
+      continue;
     }
-  } finally {
-    await file.close();
+    if (taken === 0 && lastLineEnd !== undefined && most < BUFFER_BYTES) {
+      const last = Buffer.concat([bytes, Buffer.from(lastLineEnd)]);
+      if (matcher.take(last) === last.length) taken = bytes.length;
+    }
+    if (taken === 0 || !isUtf8(bytes.subarray(0, taken))) break;
+    position += taken;
+    marks.push({ position, lines: matcher.lines });
   }
-  return { position, lines: matcher.lines, isPlain: matcher.isPlain };
+  return { position, marks, lines: matcher.lines, isPlain: matcher.isPlain };
 }

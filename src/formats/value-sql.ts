@@ -99,6 +99,17 @@ function yearsOf(type: ColumnType, format: string, isDeclared: boolean): string 
   return type.kind === 'date' ? '[1-9]\\d{3}' : '[1-8]\\d{3}';
 }
 
+/** The texts that `strptimeSql` refuses or reads as we do, for JavaScript and DuckDB alike. */
+export function sqlFormatPattern(type: ColumnType, format: string, isDeclared: boolean): string {
+  const pattern = formatPattern(format)
+    .replace('\\d{4}', yearsOf(type, format, isDeclared))
+    .replace(/\(\?<\w>/g, '(?:');
+  return `(?i:${pattern})`;
+}
+
+export const strptimeSql = (text: string, format: string): string =>
+  `try_strptime(${text}, ${sqlString(format.replaceAll('%-', '%'))})`;
+
 /** A text of one column, and what is worth computing only once for it. */
 export interface TextValue {
   readonly text: string;
@@ -120,10 +131,8 @@ export function guessSql(
     return `CASE WHEN ${isCount} THEN make_timestamp(CAST(${text} AS BIGINT) * ${10 ** scale}) END`;
   }
   if (format !== undefined) {
-    const pattern = formatPattern(format)
-      .replace('\\d{4}', yearsOf(type, format, isDeclared))
-      .replace(/\(\?<\w>/g, '(?:');
-    return `CASE WHEN ${matches(text, `(?i)${pattern}`)} THEN try_strptime(${text}, ${sqlString(format.replaceAll('%-', '%'))}) END`;
+    const isOfFormat = matches(text, sqlFormatPattern(type, format, isDeclared));
+    return `CASE WHEN ${isOfFormat} THEN ${strptimeSql(text, format)} END`;
   }
   if (type.kind === 'string' || type.kind === 'boolean') return 'NULL';
   if (type.kind !== 'timestamp') return tryCast(text, type);

@@ -1,7 +1,8 @@
 import { type DataFile, totalRows } from './data-file.js';
 
-/** A file with this many rows is left as it is. */
+/** A file with this many rows or bytes is left as it is. */
 const FULL_ROWS = 1_000_000;
+const FULL_BYTES = 32 * 2 ** 20;
 const MIN_FILES = 16;
 
 /**
@@ -11,7 +12,7 @@ const MIN_FILES = 16;
 export function filesToCompact(files: readonly DataFile[]): DataFile[] {
   const runs: DataFile[][] = [[]];
   for (const file of files) {
-    if (file.rows >= FULL_ROWS) runs.push([]);
+    if (file.rows >= FULL_ROWS || file.size >= FULL_BYTES) runs.push([]);
     else runs.at(-1)!.push(file);
   }
   for (const run of runs) {

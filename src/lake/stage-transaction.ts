@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { formsOf } from '../columns/type-forms.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
 import { sqlName, sqlString, sqlWritePath } from '../duckdb/sql-text.js';
-import { allEnded } from '../time/waiting.js';
+import type { Slice } from '../formats/batch.js';
+import { mapFew } from '../time/map-few.js';
 import { CHECKPOINT_INTERVAL } from './checkpoints.js';
 import { type DataFile, newDataPath, toAdd, toRemove, totalRows } from './data-file.js';
 import {
@@ -41,6 +42,8 @@ const OPERATIONS: Record<CommitKind, [string, Record<string, string>]> = {
   compact: ['OPTIMIZE', {}],
   sweep: ['VACUUM START', {}],
 };
+
+const IN_ORDER = 'row_number() OVER ()';
 
 /** A column with more values than this soon gives up on a dictionary. */
 const PARQUET_OPTIONS = 'FORMAT parquet, DICTIONARY_SIZE_LIMIT 10000, WRITE_BLOOM_FILTER false';
@@ -86,22 +89,23 @@ export class StageTransaction {
    * entity's columns, `as_of_date`, `_file` and `_deleted`. A call that fails leaves nothing.
    * `ordinal` may be an expression that is at least 1 and rises with the rows' order.
    */
-  write(select: string, ordinal = 'row_number() OVER ()'): Promise<number> {
+  write(select: string, ordinal = IN_ORDER): Promise<number> {
     return this.rewrite(this.#numbered(select, ordinal));
   }
 
-  /** As `write`, for SELECTs that run side by side. The ordinal rises through them all. */
-  async writeSlices(selects: readonly string[], ordinal: string): Promise<number> {
-    if (selects.length === 1) return this.write(selects[0]!, ordinal);
+  /** As `write`, for slices. So many are written at once, each by one thread. */
+  async writeSlices(slices: readonly Slice[], atOnce: number): Promise<number> {
     const { database, storage } = this.#table;
     const files: (DataFile | undefined)[] = [];
-    const writeSlice = (select: string, at: number): Promise<void> =>
-      database.aside(async (own) => {
-        files[at] = await this.#writeFile(this.#numbered(select, ordinal), own);
-      });
+    const writeSlice = async ({ read, rowsBefore }: Slice, at: number): Promise<void> => {
+      const ordinal = `${rowsBefore} + ${IN_ORDER}`;
+      files[at] = await read((select) =>
+        database.aside((own) => this.#writeFile(this.#numbered(select, ordinal), own)),
+      );
+    };
     try {
       // The thread that runs a statement works on it too.
-      await database.sparing(selects.length - 1, () => allEnded(selects.map(writeSlice)));
+      await database.sparing(atOnce - 1, () => mapFew(slices, writeSlice, atOnce));
     } catch (error) {
       for (const file of files) if (file) await storage.remove(file.path);
       throw error;

@@ -11,8 +11,10 @@ import { unchangedPositions } from './delta-processing.js';
 
 /** Below this, one thread is enough. */
 const LARGE_BYTES = 8 * 2 ** 20;
-/** The rows of a larger batch would spill from a table. */
-const TABLE_BYTES = 512 * 2 ** 20;
+/** Each slice makes a file, so more threads start only for so much text each. */
+const THREAD_BYTES = 32 * 2 ** 20;
+/** It bounds the room that copies take. */
+const MAX_SLICE_BYTES = 256 * 2 ** 20;
 
 /** Writes a batch's rows to Stage, numbered in their order. */
 export class RowWriter {
@@ -32,17 +34,25 @@ export class RowWriter {
 
   /**
    * DuckDB numbers a stream of rows on one thread. Slices give it a thread each, and rows that are
-   * numbered already get them all. So does a table, at the cost of filling it.
+   * numbered already get them all.
    */
-  writeAll({ select, slices, file }: RowPart): Promise<number> {
-    if (this.#bytes < LARGE_BYTES) return this.#transaction.write(this.#dated(select, file));
-    const usesEveryThread = slices.length === 1 || slices.length >= this.#database.threads;
-    if (!usesEveryThread && this.#bytes <= TABLE_BYTES) {
-      return this.#throughTable((table) => table.add(select), file);
-    }
-    if (slices.length === 0) return this.#transaction.write(this.#dated(select, file));
-    const dated = slices.map((slice) => this.#dated(slice, file));
-    return this.#transaction.writeSlices(dated, '_row + 1');
+  writeAll({ select, numbered, text, file }: RowPart): Promise<number> {
+    if (numbered !== undefined && this.#bytes >= LARGE_BYTES)
+      return this.#transaction.write(this.#dated(numbered, file), '_row + 1');
+    if (!text || text.bytes < LARGE_BYTES)
+      return this.#transaction.write(this.#dated(select, file));
+    const threads = Math.min(
+      this.#database.statementsAtOnce,
+      1 + Math.ceil(text.bytes / THREAD_BYTES),
+    );
+    const slices = text.cut(threads * Math.ceil(text.bytes / threads / MAX_SLICE_BYTES));
+    return this.#transaction.writeSlices(
+      slices.map(({ rowsBefore, read }) => ({
+        rowsBefore,
+        read: (use) => read((rows) => use(this.#dated(rows, file))),
+      })),
+      threads,
+    );
   }
 
   /** With delta processing: among the rows themselves, and against a Stage if one is given. */
@@ -57,12 +67,17 @@ export class RowWriter {
       await this.#dropWrittenRepeats();
       return report;
     }
-    const fill = async (table: BatchTable): Promise<Report> => {
+    const table = new BatchTable(this.#database, this.#shape);
+    await table.start();
+    try {
       const report = await read(({ select }) => table.add(select));
       await table.dropUnchanged((await staged?.heldRows())?.sql);
+      const file = files.length === 1 ? files[0]!.name : undefined;
+      await this.#transaction.write(this.#dated(table.rows, file), '_position + 1');
       return report;
-    };
-    return this.#throughTable(fill, files.length === 1 ? files[0]!.name : undefined);
+    } finally {
+      await table.end();
+    }
   }
 
   async #dropWrittenRepeats(): Promise<void> {
@@ -82,21 +97,6 @@ export class RowWriter {
       );
     } finally {
       await database.run('DROP TABLE _unchanged');
-    }
-  }
-
-  async #throughTable<Result>(
-    fill: (table: BatchTable) => Promise<Result>,
-    file: string | undefined,
-  ): Promise<Result> {
-    const table = new BatchTable(this.#database, this.#shape);
-    await table.start();
-    try {
-      const result = await fill(table);
-      await this.#transaction.write(this.#dated(table.rows, file), '_position + 1');
-      return result;
-    } finally {
-      await table.end();
     }
   }
 

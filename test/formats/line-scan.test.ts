@@ -28,6 +28,15 @@ test.each<[string, string, object | undefined]>([
   ['bytes that are not UTF-8', `${LINES}1,\xff\n${LINES}`, undefined],
 ])('any number of threads finds the same in %s', async (_, text, expected) => {
   const { path } = saved('lines', Buffer.from(text, 'latin1'));
-  for (const threads of [1, 2, 3])
-    expect(await scanLines(path, FORM, { threads })).toEqual(expected);
+  for (const threads of [1, 2, 3]) {
+    const scanned = await scanLines(path, FORM, { threads });
+    expect(scanned && { lines: scanned.lines, isPlain: scanned.isPlain }).toEqual(expected);
+    for (const { position, lines } of scanned?.marks ?? [])
+      expect(
+        text
+          .slice(0, position)
+          .replace(/"[^"]*"/, '')
+          .match(/.+/g) ?? [],
+      ).toHaveLength(lines);
+  }
 });

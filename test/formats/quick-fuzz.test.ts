@@ -16,6 +16,7 @@ async function expectAgreement(entity: object, file: Bytes, timezone?: string): 
   const { lines, files } = await read(entity, file, 'row by row', timezone);
   const sliced = await read(entity, file, 'in slices', timezone);
   expect([quick.lines, quick.files, sliced.lines]).toEqual([lines, files, lines]);
+  expect(sliced.wasQuick).toBe(true);
   return true;
 }
 
@@ -213,7 +214,13 @@ test.each([
   'a %s in the undeclared format %s',
   (type, format, first) => {
     const entity = fc.constant({ columns: { k: 'string', v: type } });
-    const file = textIn(format).map((text) => `k;v\nx;${first}\nx;${text}\n`);
+    const forms = fc.constantFrom(
+      (text: string) => `k;v\nx;${first}\nx;${text}\n`,
+      (text: string) => `k,v\nx,"${first}"\nx,${text}\nx,\n`,
+      (text: string) => `k,v\nx,"${first}"\nx,"${text}"\nx,""\n`,
+      (text: string) => `{"k":"x","v":"${first}"}\n{"k":"x","v":"${text}"}\n{"k":"x"}\n`,
+    );
+    const file = fc.tuple(forms, textIn(format)).map(([form, text]) => form(text));
     return expectAllToAgree(fc.tuple(entity, file), 100, 'Europe/Berlin');
   },
   TIMEOUT_MS,

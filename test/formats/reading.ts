@@ -8,6 +8,7 @@ import type { BatchReport, SourceFile } from '../../src/formats/batch.js';
 import { BatchReader } from '../../src/formats/batch-reader.js';
 import { jsonLineSql } from '../../src/formats/json-line-sql.js';
 import type { Metamodel } from '../../src/formats/metamodel.js';
+import { mapFew } from '../../src/time/map-few.js';
 import { TimeZone } from '../../src/time/time-zone.js';
 import { metamodelShape } from '../../src/topology/metamodel-schema.js';
 
@@ -67,13 +68,15 @@ export async function readWith(
   const parts: { line: string; _file: string; _deleted: boolean }[][] = [];
   let wasQuick = true;
   const sources = Object.entries(named).map(([name, bytes]) => saved(name, bytes));
-  const report = await reader.read(sources, folder, async ({ index, select, slices }) => {
-    wasQuick &&= !select.includes('spool');
-    const isSliced = way === 'in slices' && slices.length > 0;
-    const rows = isSliced ? `FROM ((${slices.join(') UNION ALL (')})) ORDER BY _row` : select;
-    parts[index] = await database.rows(
-      `SELECT ${jsonLineSql(metamodel.columns)} AS line, _file, _deleted FROM (${rows})`,
+  const rowsOf = (select: string): Promise<(typeof parts)[number]> =>
+    database.rows(
+      `SELECT ${jsonLineSql(metamodel.columns)} AS line, _file, _deleted FROM (${select})`,
     );
+  const report = await reader.read(sources, folder, async ({ index, select, numbered, text }) => {
+    wasQuick &&= !select.includes('spool');
+    if (way !== 'in slices') parts[index] = await rowsOf(select);
+    else if (!text) parts[index] = await rowsOf(numbered ? `${numbered} ORDER BY _row` : select);
+    else parts[index] = (await mapFew(text.cut(3), ({ read }) => read(rowsOf), 1)).flat();
     return parts[index].length;
   });
   const all = parts.flat();

@@ -1,6 +1,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import type { Slice } from '../../src/formats/batch.js';
 import { filesToCompact } from '../../src/lake/compaction.js';
 import { type DataFile, newDataPath, totalRows } from '../../src/lake/data-file.js';
 import { logPath } from '../../src/lake/delta-actions.js';
@@ -102,3 +103,29 @@ test.each([1, 1000])(
     expect(rewritten / (appends * rows)).toBeLessThan(12);
   },
 );
+
+test('large files of few rows are left as they are', () => {
+  const filesOf = (size: number): DataFile[] => Array(20).fill({ rows: 1000, size });
+  expect(filesToCompact(filesOf(2 ** 20))).toHaveLength(20);
+  expect(filesToCompact(filesOf(2 ** 25))).toEqual([]);
+});
+
+test.each([1, 3])('slices keep their order, and fail as one, at %i at once', async (atOnce) => {
+  const lake = new TestStage();
+  const slicesOf = (...quantities: string[]): Slice[] =>
+    quantities.map((qty, at) => ({
+      rowsBefore: 2 * at,
+      read: (use) =>
+        use(`SELECT 'a' AS sku, ${qty} + i AS qty, false AS _deleted, '2026-03-04' AS as_of_date,
+          'f' AS _file FROM range(2) t(i) WHERE qty > 0`),
+    }));
+  await lake.stage.transact(await lake.commit('append', [['b', 9]]), async (transaction) => {
+    const failing = slicesOf('1', '3', '5', "error('no')::INT", '7');
+    await expect(transaction.writeSlices(failing, atOnce)).rejects.toThrow('no');
+    expect(partsOf(lake)).toHaveLength(1);
+    expect(await transaction.writeSlices(slicesOf('1', '-5', '0', '3'), atOnce)).toBe(5);
+    expect((await read(transaction.writtenRows(), 'qty, _seq::INT')).join(' ')).toBe(
+      '1,2 2,3 1,6 3,8 4,9',
+    );
+  });
+});

@@ -25,6 +25,19 @@ test('a large file is hashed and numbered like a small one', async () => {
   ]);
 });
 
+test.each([
+  ['JSON Lines', (objects: string[]) => objects.join('\n')],
+  ['a JSON array', (objects: string[]) => `[${objects.join(',\n')}]`],
+])('large %s is numbered like a small one', async (_, fileOf) => {
+  const project = new LakeProject(ENTITY);
+  const note = 'a "b"\n'.repeat(20);
+  const objects = lines.map((_line, qty) => JSON.stringify({ sku: `S${qty}`, qty, note }));
+  project.drop({ 'large.json': fileOf(objects) });
+  await project.ingest();
+  expect(await project.query(SUMMARY)).toEqual(WHOLE);
+  expect(await project.batches()).toMatchObject([{ read: ROWS, filtered: 7000 }]);
+});
+
 test('a bad row at the end of a large file leaves nothing of its start in Stage', async () => {
   const project = new LakeProject(ENTITY);
   project.drop({ 'large.csv': `sku,qty,note\r\n${lines.slice(0, 10_000).join('')},1,x\r\n` });
@@ -73,7 +86,7 @@ test.each([
 
 test.each([
   [['sku'], 'none', undefined],
-  [['sku'], 'the first row of the second slice', 5600],
+  [['sku'], 'the first row of the second slice', 5000],
   [['qty', 'sku'], 'the last row', 9999],
 ])('a large first intraday file in the order of %j loses a repeat: %s', async (key, _, repeat) => {
   const project = new LakeProject({ ...ENTITY, key, mode: 'intraday' });

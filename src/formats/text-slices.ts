@@ -1,0 +1,78 @@
+/** DuckDB can't start in the middle of a text file, so a slice but the first is a copy of some of its lines. */
+import { open, rm } from 'node:fs/promises';
+import type { SlicedText } from './batch.js';
+import { bytesAt, type Mark } from './stretch-scan.js';
+
+/** A file whose lines a scan has proved. */
+export interface ProvedText {
+  readonly path: string;
+  /** The first is where the lines start, and the last where they end. */
+  readonly marks: readonly Mark[];
+  /** Otherwise some may be blank. */
+  readonly isRowPerLine: boolean;
+  /** What follows FROM to read it, or a file like it. */
+  from(path: string): string;
+  /** What makes a file of some lines, before and after them. */
+  readonly opening: Buffer | string;
+  readonly closing: string;
+  /** The few bytes that end a line only where another follows. */
+  readonly separator?: RegExp | undefined;
+}
+
+/** It stays in the processor's cache. */
+const COPY_BYTES = 2 ** 19;
+const SEPARATOR_BYTES = 3;
+
+async function copyLines(text: ProvedText, start: number, next: number, to: string): Promise<void> {
+  const last = await bytesAt(text.path, Math.max(next - SEPARATOR_BYTES, start), SEPARATOR_BYTES);
+  const end = next - (text.separator?.exec(last.toString('latin1'))?.[0].length ?? 0);
+  await using source = await open(text.path);
+  await using copy = await open(to, 'w');
+  const buffer = Buffer.allocUnsafe(COPY_BYTES);
+  await copy.writeFile(text.opening);
+  for (let at = start; at < end; at += COPY_BYTES) {
+    const { bytesRead } = await source.read(buffer, 0, Math.min(COPY_BYTES, end - at), at);
+    await copy.writeFile(buffer.subarray(0, bytesRead));
+  }
+  await copy.writeFile(text.closing);
+}
+
+/** The marks that come closest to cutting the text into equal parts. */
+function cutsOf(marks: readonly Mark[], count: number): Mark[] {
+  const [start, end] = [marks[0]!.position, marks.at(-1)!.position];
+  const cuts = Array.from({ length: count + 1 }, (_, cut) => {
+    const distance = ({ position }: Mark): number =>
+      Math.abs(position - start - ((end - start) * cut) / count);
+    return marks.reduce((best, mark) => (distance(mark) < distance(best) ? mark : best));
+  });
+  return [...new Set(cuts)];
+}
+
+/** The copies' paths start with `copyPath`. */
+export function slicedText(
+  text: ProvedText,
+  copyPath: string,
+  selectFrom: (from: string) => string,
+): SlicedText {
+  return {
+    bytes: text.marks.at(-1)!.position,
+    cut(count) {
+      const cuts = cutsOf(text.marks, count);
+      return cuts.slice(0, -1).map(({ position, lines }, at) => ({
+        rowsBefore: lines,
+        async read(use) {
+          const next = cuts[at + 1]!;
+          if (at === 0 && text.isRowPerLine)
+            return use(selectFrom(`(FROM ${text.from(text.path)} LIMIT ${next.lines})`));
+          const path = `${copyPath}-${at}`;
+          try {
+            await copyLines(text, position, next.position, path);
+            return await use(selectFrom(text.from(path)));
+          } finally {
+            await rm(path, { force: true });
+          }
+        },
+      }));
+    },
+  };
+}

@@ -1,6 +1,7 @@
 import type { Workspace } from '../app/workspace.js';
 import { LakeweirError } from '../diagnostics/errors.js';
 import { counted, withCommas } from '../diagnostics/wording.js';
+import { tuneEngine } from './engine-flags.js';
 import { type AddCommand, withWorkspace } from './invocation.js';
 import { withProgress } from './run-progress.js';
 
@@ -46,6 +47,7 @@ export const addClearCommand: AddCommand = (program) => {
     .option('--yes', "don't ask first")
     .action((name: string, { after, yes }: { after: string; yes?: boolean }) =>
       withWorkspace(program, async (workspace, output) => {
+        await tuneEngine();
         const { clearLocalTable } = await import('../app/local-tables.js');
         const version = yes ? undefined : await confirmedVersion(workspace, name, after);
         const result = await withProgress((options) =>

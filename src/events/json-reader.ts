@@ -70,7 +70,7 @@ export class JsonReader {
       column = this.#lastAfter[before + 1]!;
       if (!scanner.takeLabel(this.#labels[column]!)) {
         if (!scanner.nextField()) break;
-        column = this.#columnAfter(before);
+        column = this.#columnAfter(before, column);
       }
       const kind = scanner.value();
       isPrinted &&= column > before && kind !== 'null';
@@ -85,8 +85,7 @@ export class JsonReader {
     return isPrinted && scanner.isTerse;
   }
 
-  #columnAfter(before: number): number {
-    const guess = this.#lastAfter[before + 1]!;
+  #columnAfter(before: number, guess: number): number {
     if (this.#names.matches(guess, this.#scanner)) return guess;
     const column = this.#names.numberOf(this.#scanner);
     if (column >= 0) this.#lastAfter[before + 1] = column;

@@ -1,4 +1,5 @@
 import { quoted } from '../diagnostics/wording.js';
+import { undoubled } from './csv-quotes.js';
 import type { GridRow } from './grid.js';
 import { type Cell, MAX_ROW_LENGTH, rowTooLong, UnreadableError } from './table.js';
 import { Unparsed } from './unparsed.js';
@@ -58,7 +59,7 @@ export class CsvParser {
         if (close < 0 && !isLast) return -1;
         if (close < 0) throw this.#unclosed(text.slice(at));
         hasQuotes = true;
-        cells.push(text.slice(at + 1, close).replaceAll('""', '"'));
+        cells.push(undoubled(text.slice(at + 1, close)));
         const after = this.#skipSpaces(text, close + 1);
         at = this.#fieldEnd(text, after);
         if (at > after) {

@@ -1,5 +1,6 @@
 import type { Content } from './content.js';
 import { CsvParser, type CsvRow } from './csv-parser.js';
+import { inQuotes } from './csv-quotes.js';
 import { findHeader, HEADER_SEARCH_ROWS, type HeaderRow, noHeader, rowsBelow } from './grid.js';
 import type { HeaderMatcher } from './headers.js';
 import { type Table, type TableRow, UnreadableError } from './table.js';
@@ -49,8 +50,7 @@ export class CsvTable implements Table {
     this.header = { names: header.names, line: header.row.line, above: header.above };
     this.headerOffset = header.row.offset;
     this.headerText = header.row.text;
-    const allQuoted = header.names.map((name) => `"${name.replaceAll('"', '""')}"`);
-    this.quotesEverything = header.row.text === allQuoted.join(delimiter);
+    this.quotesEverything = header.row.text === header.names.map(inQuotes).join(delimiter);
     this.#headerRow = header;
   }
 

@@ -8,7 +8,7 @@ import type { Content } from './content.js';
 import type { Metamodel } from './metamodel.js';
 import type { ProvedText } from './text-slices.js';
 import type { TypedTable } from './typed-table.js';
-import { isSqlFormat, type SqlValue, sqlFormatPattern } from './value-sql.js';
+import { isSqlFormat, type SqlValue, sqlFormatPattern, TIME_OF_DAY } from './value-sql.js';
 
 export interface QuickContext {
   readonly metamodel: Metamodel;
@@ -39,7 +39,6 @@ export const SPACE =
   '(?:[\\t-\\r ]|\\xc2\\xa0|\\xe1\\x9a\\x80|\\xe2\\x80[\\x80-\\x8a\\xa8\\xa9\\xaf]|\\xe2\\x81\\x9f|\\xe3\\x80\\x80|\\xef\\xbb\\xbf)';
 
 const DAY = '(?!0000)\\d\\d\\d\\d-\\d\\d-\\d\\d';
-const CLOCK = '(?:[01]\\d|2[0-3]):[0-5]\\d(?::[0-5]\\d(?:\\.(?:\\d{1,5}|\\d{6}0*))?)?';
 
 /** Whether `1.234` has a decimal point in this column, if the whole file proves to be plain. */
 export function isPlainlyPointed(reader: ColumnReader, typed: TypedTable): boolean {
@@ -68,7 +67,7 @@ export function plainPattern(type: ColumnType, zone: TimeZone, isPointed: boolea
     case 'date':
       return DAY;
     case 'timestamp':
-      return `${DAY}[T ]${CLOCK}Z${zone.name === 'UTC' ? '?' : ''}`;
+      return `${DAY}[T ]${TIME_OF_DAY}Z${zone.name === 'UTC' ? '?' : ''}`;
     case 'string':
       throw new Error('Each format spells a string in its own way.');
   }

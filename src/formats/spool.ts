@@ -3,6 +3,7 @@ import { ByteWriter } from '../bytes/byte-writer.js';
 import type { Column } from '../columns/column-type.js';
 import { formsOf } from '../columns/type-forms.js';
 import { sqlReadOwnCsv, sqlString } from '../duckdb/sql-text.js';
+import { inQuotes } from './csv-quotes.js';
 import { MAX_ROW_LENGTH } from './table.js';
 
 const FLUSH_BYTES = 1 << 20;
@@ -37,7 +38,7 @@ export class Spool {
       length += value!.length;
       const isPlain = !/["\r\n]/.test(value!);
       if (!isPlain) this.#hasLineEnds ||= /[\r\n]/.test(value!);
-      line += `,"${isPlain ? value : value!.replaceAll('"', '""')}"`;
+      line += isPlain ? `,"${value}"` : `,${inQuotes(value!)}`;
     }
     if (length > MAX_ROW_LENGTH) return false;
     this.#longestLine = Math.max(this.#longestLine, line.length);

@@ -16,7 +16,9 @@ export interface SqlValue {
 }
 
 const INSTANT_TYPE = 'TIMESTAMP WITH TIME ZONE';
-const ISO_CLOCK = '\\d{4}-\\d\\d-\\d\\d[T ](?:[01]\\d|2[0-3]):\\d\\d(?::\\d\\d(?:\\.\\d{1,6}0*)?)?';
+/** It matches no text in two ways, so a scan may use it too. */
+export const TIME_OF_DAY = '(?:[01]\\d|2[0-3]):[0-5]\\d(?::[0-5]\\d(?:\\.(?:\\d{1,5}|\\d{6}0*))?)?';
+const ISO_CLOCK = `\\d{4}-\\d\\d-\\d\\d[T ]${TIME_OF_DAY}`;
 const ISO_OFFSET = '(?:Z|[+-](?:[01]\\d|2[0-3])(?::?[0-5]\\d)?)';
 const MIDNIGHT = '[1-9]\\d{3}-\\d\\d-\\d\\d[T ]00:00(?::00(?:\\.0+)?)?Z?';
 /** So many digits of microseconds stay between the years 1653 and 2286. */

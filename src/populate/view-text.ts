@@ -1,5 +1,6 @@
 import { isQuotedInJson } from '../columns/cell.js';
 import type { ColumnType } from '../columns/column-type.js';
+import { inQuotes } from '../formats/csv-quotes.js';
 import type { TextRow } from './target.js';
 import type { TableView } from './view.js';
 
@@ -11,7 +12,7 @@ function csvCell(type: ColumnType, text: string | null): string {
   if (text === null) return '';
   if (type.kind !== 'string') return text === '-Infinity' ? `'${text}` : text;
   const inert = FORMULA.test(text) ? `'${text}` : text;
-  return NEEDS_QUOTES.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+  return NEEDS_QUOTES.test(inert) ? inQuotes(inert) : inert;
 }
 
 function jsonValue(type: ColumnType, text: string | null): string {

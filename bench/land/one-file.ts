@@ -1,5 +1,5 @@
 /** One file goes from Land to an empty Stage, beside a peer that copies it to Parquet. */
-import { link, rm, stat } from 'node:fs/promises';
+import { appendFile, link, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { flush } from '../../src/lake/durable-files.js';
 import { pythonEnvironment } from '../../test/services/python.js';
@@ -26,6 +26,8 @@ interface Input {
   readonly format?: 'csv' | 'json' | 'parquet' | 'xlsx';
   /** More options for the COPY that writes the file. */
   readonly options?: string;
+  /** A bad row that ends the file. */
+  readonly badRow?: string;
   /** More options for bare DuckDB's reader. */
   readonly readOptions?: string;
   /** More settings of the entity. */
@@ -51,6 +53,7 @@ async function prepare(bench: Bench, input: Input): Promise<Prepared> {
   const select = firstOrders(orders, count);
   if (format === 'xlsx') await writeWorkbook(bench.database, select, path).then(() => flush(path));
   else await writeRows(bench, select, path, `FORMAT ${format} ${options}`);
+  if (input.badRow) await appendFile(path, `${input.badRow}\n`);
   const expected = await Expected.of(bench, orders, count);
   const lakeweir: Round = async (round) => {
     const { project, land } = await createLake(bench, orders, input.settings);

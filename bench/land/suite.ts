@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withDuckDb } from '../../src/duckdb/duckdb.js';
 import type { Suite } from '../harness/suite.js';
-import type { Case } from './bench-lake.js';
+import { type Case, NEAR_BARE } from './bench-lake.js';
 import { delta } from './delta.js';
 import { besideOnePattern, inProportion } from './many-files.js';
 import { besideDlt, besideDuckDb, besideFastexcel } from './one-file.js';
@@ -21,6 +21,12 @@ const CASES: Record<string, Case> = {
     rows: 3_000_000,
     options: `, DATEFORMAT '${US_DATE}', TIMESTAMPFORMAT '${US_TIME}'`,
     readOptions: `, dateformat = '${US_DATE}', timestampformat = '${US_TIME}'`,
+  }),
+  'bad-row': besideDuckDb({
+    rows: 1_000_000,
+    badRow: 'ORD-X,none,product 1,1,1.00,2026-01-01,2026-01-01 00:00:00,open',
+    readOptions: ', ignore_errors = true',
+    settings: { maxBadRows: 1 },
   }),
   'intraday-csv': besideDuckDb({ rows: 2_000_000, settings: { mode: 'intraday' } }),
   'intraday-overlap': overlapping(2_000_000),
@@ -44,7 +50,7 @@ const CASES: Record<string, Case> = {
   'dlt-delta': besideDlt(5_000_000, 'delta'),
   memory: besideDuckDb(
     { rows: 51_000_000, rounds: 1 },
-    { target: 0, limits: { residentBytes: 2e9 } },
+    { target: NEAR_BARE, limits: { residentBytes: 2e9 } },
   ),
   delta: delta(10_000_000, ['order_id']),
   'delta-without-key': delta(10_000_000, []),

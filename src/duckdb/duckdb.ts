@@ -3,6 +3,7 @@ import { mkdir } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import type { DuckDBConnection, DuckDBInstance, DuckDBValue, JS } from '@duckdb/node-api';
+import { LakeweirError, messageOf } from '../diagnostics/errors.js';
 import { sqlString } from './sql-text.js';
 
 export interface DuckDbOptions {
@@ -18,6 +19,15 @@ const DEFAULT_MEMORY_LIMIT_MB = 1024;
 /** A thread that reads CSV and writes Parquet holds buffers that can't spill. */
 const MB_PER_THREAD = 128;
 const DEFAULT_POOL_THREADS = 4;
+
+/** DuckDB's own advice names settings that a user can't reach. */
+function explainLackOfMemory(cause: unknown): never {
+  if (!messageOf(cause).startsWith('Out of Memory Error')) throw cause;
+  throw new LakeweirError(
+    'The work needs more memory than DuckDB may use, as when thousands of very long rows are compared. Do it in smaller parts.',
+    { cause },
+  );
+}
 
 /** An in-memory DuckDB with one connection. Statements must not overlap. */
 export class DuckDb {
@@ -65,12 +75,13 @@ export class DuckDb {
 
   /** Resolves the number of rows that the last statement wrote, as with COPY or INSERT. */
   async run(sql: string, values?: DuckDBValue[]): Promise<number> {
-    return (await this.connection.run(sql, values)).rowsChanged;
+    return (await this.connection.run(sql, values).catch(explainLackOfMemory)).rowsChanged;
   }
 
   /** A whole result, as plain values: a BIGINT is a bigint. */
   async rows<Row = Record<string, JS>>(sql: string, values?: DuckDBValue[]): Promise<Row[]> {
-    return (await this.connection.runAndReadAll(sql, values)).getRowObjectsJS() as Row[];
+    const result = await this.connection.runAndReadAll(sql, values).catch(explainLackOfMemory);
+    return result.getRowObjectsJS() as Row[];
   }
 
   /** A result of any size, some thousand rows at a time. Run nothing else until it ends. */

@@ -155,9 +155,9 @@ export class BatchReader {
       const rows = await quickSelect(typed, context);
       if (rows === undefined) return false;
       const read = await this.#deliver(rows, typed.name, 'fail', reading);
-      const count = rows.text?.isRowPerLine ? rows.text.marks.at(-1)!.lines : read;
-      if (read !== count)
-        throw new Error(`DuckDB read ${read} of the ${count} rows of ${typed.name}.`);
+      const lines = rows.text?.marks.at(-1)?.lines;
+      if (rows.text?.isRowPerLine && read !== lines)
+        throw new Error(`DuckDB read ${read} of the ${lines} rows of ${typed.name}.`);
       reading.files.push({ name: typed.name, read, missingColumns: typed.missingColumns });
       return true;
     } catch (error) {

@@ -41,7 +41,8 @@ const MAX_NESTED_KEYS = 8;
 const EDGE_BYTES = 256;
 
 /** How the objects lie in a file. */
-interface Framing extends Pick<ProvedText, 'opening' | 'closing' | 'separator'> {
+interface Framing {
+  readonly edges: Pick<ProvedText, 'opening' | 'closing' | 'separator'>;
   readonly format: string;
   readonly range?: ScanOptions;
   /** The pattern of what may lie between an object's tokens. */
@@ -57,8 +58,7 @@ const LINES: Framing = {
   format: 'newline_delimited',
   gap: ' ?',
   lineEnd: '\n',
-  opening: '',
-  closing: '',
+  edges: { opening: '', closing: '' },
   around: (object, isFilled) => `${isFilled}(?:${object})?\\r?\\n`,
 };
 
@@ -78,9 +78,7 @@ async function arrayFraming(path: string): Promise<Framing | undefined> {
     range: { start: opening.length, end: size - closing.length },
     gap,
     lineEnd: ',',
-    opening,
-    closing,
-    separator: /,\r?\n?$/,
+    edges: { opening, closing, separator: /,\r?\n?$/ },
     // Threads' stretches are cut after a line feed, so an item must take its own.
     around: (object, isFilled) => `${gap}${isFilled}${object}${gap},(?:\\r?\\n|(?!\\r?\\n))`,
   };
@@ -196,7 +194,13 @@ export async function jsonSource(
       _lines(${read.map(({ position }) => `_field${position}`).join(', ')})`;
   return {
     from: from(path),
-    text: { ...framing, path, marks: scanned.marks, isRowPerLine: isRowPerLine === true, from },
+    text: {
+      ...framing.edges,
+      path,
+      marks: scanned.marks,
+      isRowPerLine: isRowPerLine === true,
+      from,
+    },
     cells: fields.map((field) => field?.cell),
   };
 }

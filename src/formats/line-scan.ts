@@ -24,7 +24,7 @@ export interface ScanOptions {
   readonly threads?: number;
 }
 
-export interface ScannedFile extends Scanned {
+export interface ScannedFile extends Pick<Scanned, 'isPlain'> {
   /** From the first line's start to the last one's end. */
   readonly marks: readonly Mark[];
 }
@@ -100,7 +100,6 @@ export async function scanLines(
   }
   return {
     marks,
-    lines: marks.at(-1)!.lines,
     isPlain: parts.map((_, at) => reached.every(({ isPlain }) => isPlain[at])),
   };
 }

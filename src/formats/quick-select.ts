@@ -109,7 +109,7 @@ function textSteps(
   const steps = [
     `${found.type === 'BLOB' ? `decode(${found.sql})` : textSql(found)} AS ${cell}`,
     `${isBare ? cell : tidied} AS ${text}`,
-    `${found.isOfFormat ? strptimeSql(text, format!) : guessOf(text)} AS ${guess}`,
+    `${found.provedFormat ? strptimeSql(text, found.provedFormat) : guessOf(text)} AS ${guess}`,
   ];
   const value = parseSql({ text, guess, format }, type, zone);
   if (!isBare) return { steps, value: orGiveUp(value, text) };

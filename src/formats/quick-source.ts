@@ -20,8 +20,8 @@ export interface QuickContext {
 export interface QuickCell extends SqlValue {
   /** It is the column's value already, and needs no check. */
   readonly isExact?: boolean;
-  /** It is a text with the pattern of its column's format. */
-  readonly isOfFormat?: boolean;
+  /** It is a text that has this format's pattern. */
+  readonly provedFormat?: string | undefined;
 }
 
 export interface QuickSource {
@@ -73,7 +73,7 @@ export function plainPattern(type: ColumnType, zone: TimeZone, isPointed: boolea
   }
 }
 
-/** The format that a column's texts have, if its pattern can't match one in two ways. */
+/** The format of a column's texts, if a scan can take its pattern: one in ASCII, with no quote, that matches no text in two ways. */
 export function scannedFormat(
   reader: ColumnReader,
   typed: TypedTable,
@@ -101,9 +101,9 @@ export interface FieldRead {
 
 /** A field is text, unless it is known to be a plain value of some column. */
 export function fieldRead(field: string, typed: TypedTable, reader?: ColumnReader): FieldRead {
-  const isOfFormat = reader !== undefined && scannedFormat(reader, typed) !== undefined;
-  if (!reader || isOfFormat)
-    return { as: 'VARCHAR', cell: { sql: field, type: 'VARCHAR', isOfFormat } };
+  const provedFormat = reader && scannedFormat(reader, typed)?.format;
+  if (!reader || provedFormat)
+    return { as: 'VARCHAR', cell: { sql: field, type: 'VARCHAR', provedFormat } };
   const plain = reader.column.type;
   const type = formsOf(plain).duckdb;
   // A plain time is in UTC, and one without a zone is read without asking a calendar.

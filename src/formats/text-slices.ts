@@ -1,4 +1,4 @@
-/** DuckDB can't start in the middle of a text file, so a slice but the first is a copy of some of its lines. */
+/** DuckDB can't start in the middle of a text file, so a slice is a copy of some of its lines. */
 import { open, rm } from 'node:fs/promises';
 import type { SlicedText } from './batch.js';
 import { bytesAt, type Mark } from './stretch-scan.js';
@@ -62,6 +62,7 @@ export function slicedText(
         rowsBefore: lines,
         async read(use) {
           const next = cuts[at + 1]!;
+          // The first needs no copy if its rows can be counted off.
           if (at === 0 && text.isRowPerLine)
             return use(selectFrom(`(FROM ${text.from(text.path)} LIMIT ${next.lines})`));
           const path = `${copyPath}-${at}`;

@@ -45,8 +45,14 @@ const OPERATIONS: Record<CommitKind, [string, Record<string, string>]> = {
 
 const IN_ORDER = 'row_number() OVER ()';
 
-/** A column with more values than this soon gives up on a dictionary. */
-const PARQUET_OPTIONS = 'FORMAT parquet, DICTIONARY_SIZE_LIMIT 10000, WRITE_BLOOM_FILTER false';
+const PARQUET_OPTIONS = [
+  'FORMAT parquet',
+  // A column with more values than this soon gives up on a dictionary.
+  'DICTIONARY_SIZE_LIMIT 10000',
+  'WRITE_BLOOM_FILTER false',
+  // A row group waits in memory, and is otherwise cut only by its count of rows.
+  "ROW_GROUP_SIZE_BYTES '32MB'",
+].join(', ');
 
 /** The `_file` of rows that all have one. Parquet stores an ENUM as text, and DuckDB needn't hash it. */
 export const sqlOneFile = (name: string): string => `${sqlString(name)}::ENUM(${sqlString(name)})`;

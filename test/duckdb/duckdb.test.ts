@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { DuckDb } from '../../src/duckdb/duckdb.js';
+import { DuckDb, withDuckDb } from '../../src/duckdb/duckdb.js';
 import { sqlName, sqlReadPath, sqlString } from '../../src/duckdb/sql-text.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'lakeweir-duckdb-'));
@@ -49,4 +49,12 @@ test('a stream may be left early, and one that fails throws', async () => {
     ));
   };
   await expect(failing()).rejects.toThrow('late');
+});
+
+test('a lack of memory is explained', async () => {
+  const select = "SELECT list(i || repeat('x', 1000)) FROM range(100000) t(i)";
+  await withDuckDb({ timezone: 'UTC', spillFolder: folder, memoryLimitMb: 16 }, async (small) => {
+    await expect(small.run(select)).rejects.toThrow('Do it in smaller parts');
+    await expect(small.rows(select)).rejects.toThrow('Do it in smaller parts');
+  });
 });

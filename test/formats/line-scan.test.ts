@@ -30,7 +30,9 @@ test.each<[string, string, object | undefined]>([
   const { path } = saved('lines', Buffer.from(text, 'latin1'));
   for (const threads of [1, 2, 3]) {
     const scanned = await scanLines(path, FORM, { threads });
-    expect(scanned && { lines: scanned.lines, isPlain: scanned.isPlain }).toEqual(expected);
+    expect(scanned && { lines: scanned.marks.at(-1)!.lines, isPlain: scanned.isPlain }).toEqual(
+      expected,
+    );
     for (const { position, lines } of scanned?.marks ?? [])
       expect(
         text

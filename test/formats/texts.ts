@@ -59,7 +59,9 @@ export const timeText = fc
     [...(day + clock + offset)].map((each, place) => (place === at ? typo : each)).join(''),
   );
 
-const part = (...texts: string[]): fc.Arbitrary<string> => fc.constantFrom(...texts);
+/** The first is valid, and comes often enough for a text of many parts to be valid too. */
+const part = (...texts: string[]): fc.Arbitrary<string> =>
+  fc.oneof(fc.constant(texts[0]!), { weight: 2, arbitrary: fc.constantFrom(...texts) });
 const FORMAT_PARTS: Record<string, fc.Arbitrary<string>> = {
   Y: part('2026', '2026', '2024', '1999', '3000', '9999', '0001', '26'),
   y: part('26', '68', '69', '00', '6'),

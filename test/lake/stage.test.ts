@@ -1,6 +1,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { sqlString } from '../../src/duckdb/sql-text.js';
 import type { Slice } from '../../src/formats/batch.js';
 import { filesToCompact } from '../../src/lake/compaction.js';
 import { type DataFile, newDataPath, totalRows } from '../../src/lake/data-file.js';
@@ -128,4 +129,16 @@ test.each([1, 3])('slices keep their order, and fail as one, at %i at once', asy
       '1,2 2,3 1,6 3,8 4,9',
     );
   });
+});
+
+test('long rows are written in row groups of a bounded size', async () => {
+  const lake = new TestStage();
+  await lake.commitSelect(
+    'append',
+    "SELECT i || repeat('x', 10000) AS sku, 1 AS qty, false AS _deleted FROM range(10000) t(i)",
+  );
+  const groups = `SELECT DISTINCT row_group_id, row_group_num_rows AS _seq
+    FROM parquet_metadata(${sqlString(join(lake.folder, partsOf(lake)[0]!))})`;
+  const sizes = await read({ sql: groups, count: async () => 0 }, '_seq::INT');
+  expect(Math.max(...(sizes.flat() as number[]))).toBeLessThan(5000);
 });

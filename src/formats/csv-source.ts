@@ -3,6 +3,7 @@ import { stat } from 'node:fs/promises';
 import { sqlReadPath, sqlString } from '../duckdb/sql-text.js';
 import { CsvParser } from './csv-parser.js';
 import type { CsvTable } from './csv-table.js';
+import { bytesAt } from './file-bytes.js';
 import { isTotals } from './grid.js';
 import type { LinePart } from './line-matcher.js';
 import { bytesPattern, type LineForm, scanLines } from './line-scan.js';
@@ -18,7 +19,6 @@ import {
   SPACE,
   scannedFormat,
 } from './quick-source.js';
-import { bytesAt } from './stretch-scan.js';
 import type { TypedTable } from './typed-table.js';
 import { trimmedSql } from './value-sql.js';
 

@@ -3,6 +3,7 @@ import { stat } from 'node:fs/promises';
 import type { ColumnType } from '../columns/column-type.js';
 import { sqlName, sqlReadPath } from '../duckdb/sql-text.js';
 import { type ColumnReader, isNumeric } from './column-reader.js';
+import { bytesAt } from './file-bytes.js';
 import type { JsonTable } from './json-table.js';
 import type { LinePart } from './line-matcher.js';
 import { bytesPattern, type ScanOptions, scanLines } from './line-scan.js';
@@ -17,7 +18,6 @@ import {
   SPACE,
   scannedFormat,
 } from './quick-source.js';
-import { bytesAt } from './stretch-scan.js';
 import type { TableRow } from './table.js';
 import type { ProvedText } from './text-slices.js';
 import type { TypedTable } from './typed-table.js';

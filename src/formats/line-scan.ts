@@ -6,8 +6,9 @@ import { once } from 'node:events';
 import { stat } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
+import { bytesAt } from './file-bytes.js';
 import { LineMatcher, type LinePart, PIECE_BYTES, type Scanned } from './line-matcher.js';
-import { bytesAt, type Mark, type Reached, type Stretch, scanStretch } from './stretch-scan.js';
+import { type Mark, type Reached, type Stretch, scanStretch } from './stretch-scan.js';
 
 export interface LineForm {
   readonly parts: readonly LinePart[];

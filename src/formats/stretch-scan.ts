@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { open } from 'node:fs/promises';
+import type { FileHandle } from 'node:fs/promises';
+import { withFile } from './file-bytes.js';
 import { LineMatcher, type LinePattern, type Scanned } from './line-matcher.js';
 import { MAX_ROW_LENGTH } from './table.js';
 
@@ -32,18 +33,14 @@ const BUFFER_BYTES = MAX_ROW_LENGTH;
 /** Each read leaves a mark, and slices need enough to be cut evenly. */
 const LEAST_READS = 32;
 
-export async function bytesAt(path: string, start: number, length: number): Promise<Buffer> {
-  await using file = await open(path);
-  const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, start);
-  return buffer.subarray(0, bytesRead);
-}
-
 /** It stops at the end, or before a line that is not of the form or is not UTF-8. */
-export async function scanStretch(stretch: Stretch): Promise<Reached> {
-  const { path, pattern, end, lastLineEnd } = stretch;
+export const scanStretch = (stretch: Stretch): Promise<Reached> =>
+  withFile(stretch.path, 'r', (file) => scanFile(file, stretch));
+
+async function scanFile(file: FileHandle, stretch: Stretch): Promise<Reached> {
+  const { pattern, end, lastLineEnd } = stretch;
   const matcher = new LineMatcher(pattern);
   const buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
-  await using file = await open(path);
   const marks: Mark[] = [];
   let position = stretch.start;
   let readBytes = Math.ceil((end - position) / LEAST_READS);

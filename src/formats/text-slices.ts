@@ -1,7 +1,8 @@
 /** DuckDB can't start in the middle of a text file, so a slice is a copy of some of its lines. */
-import { open, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import type { SlicedText } from './batch.js';
-import { bytesAt, type Mark } from './stretch-scan.js';
+import { bytesAt, withFile } from './file-bytes.js';
+import type { Mark } from './stretch-scan.js';
 
 /** A file whose lines a scan has proved. */
 export interface ProvedText {
@@ -26,15 +27,17 @@ const SEPARATOR_BYTES = 3;
 async function copyLines(text: ProvedText, start: number, next: number, to: string): Promise<void> {
   const last = await bytesAt(text.path, Math.max(next - SEPARATOR_BYTES, start), SEPARATOR_BYTES);
   const end = next - (text.separator?.exec(last.toString('latin1'))?.[0].length ?? 0);
-  await using source = await open(text.path);
-  await using copy = await open(to, 'w');
   const buffer = Buffer.allocUnsafe(COPY_BYTES);
-  await copy.writeFile(text.opening);
-  for (let at = start; at < end; at += COPY_BYTES) {
-    const { bytesRead } = await source.read(buffer, 0, Math.min(COPY_BYTES, end - at), at);
-    await copy.writeFile(buffer.subarray(0, bytesRead));
-  }
-  await copy.writeFile(text.closing);
+  await withFile(text.path, 'r', (source) =>
+    withFile(to, 'w', async (copy) => {
+      await copy.writeFile(text.opening);
+      for (let at = start; at < end; at += COPY_BYTES) {
+        const { bytesRead } = await source.read(buffer, 0, Math.min(COPY_BYTES, end - at), at);
+        await copy.writeFile(buffer.subarray(0, bytesRead));
+      }
+      await copy.writeFile(text.closing);
+    }),
+  );
 }
 
 /** The marks that come closest to cutting the text into equal parts. */

@@ -1,18 +1,11 @@
 import { BadDataError } from '../diagnostics/errors.js';
+import type { Slice } from '../duckdb/slice.js';
 
 export interface SourceFile {
   /** Where the bytes are. They are only read. */
   readonly path: string;
   /** The name in messages and in `_file`. The content, not the name, tells the format. */
   readonly name: string;
-}
-
-/** Some rows of a large text, in order. */
-export interface Slice {
-  /** The slices before it have no more rows than this. */
-  readonly rowsBefore: number;
-  /** Gives a SELECT like its part's, which can be run only during the call. */
-  read<Result>(use: (select: string) => Promise<Result>): Promise<Result>;
 }
 
 export interface SlicedText {

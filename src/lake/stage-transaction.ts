@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { formsOf } from '../columns/type-forms.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
+import type { Slice } from '../duckdb/slice.js';
 import { sqlName, sqlString, sqlWritePath } from '../duckdb/sql-text.js';
-import type { Slice } from '../formats/batch.js';
 import { mapFew } from '../time/map-few.js';
 import { CHECKPOINT_INTERVAL } from './checkpoints.js';
 import { type DataFile, newDataPath, toAdd, toRemove, totalRows } from './data-file.js';

@@ -1,8 +1,8 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import type { Slice } from '../../src/duckdb/slice.js';
 import { sqlString } from '../../src/duckdb/sql-text.js';
-import type { Slice } from '../../src/formats/batch.js';
 import { filesToCompact } from '../../src/lake/compaction.js';
 import { type DataFile, newDataPath, totalRows } from '../../src/lake/data-file.js';
 import { logPath } from '../../src/lake/delta-actions.js';

@@ -49,7 +49,7 @@ export class Worker {
       let lastLine = '';
       createInterface(this.#process.stderr!).on('line', (line) => {
         appendFileSync(join(folder, `${this.#name}.log`), `${line}\n`);
-        hasStarted ||= line.includes('Running');
+        hasStarted ||= line.includes('"msg":"Running"');
         this.#isServing ||= line.includes('Serving a partition');
         lastLine = line;
       });

@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { codeOf } from '../diagnostics/errors.js';
+import { withFile } from './file-bytes.js';
 import { UnreadableError } from './table.js';
 
 /** Small enough that parsing one leaves the event loop responsive. */
@@ -46,16 +46,12 @@ export class Content {
   }
 
   static async open(path: string, encoding = 'utf-8'): Promise<Content> {
-    const handle = await open(path);
-    let content: Content;
-    try {
-      const { size } = await handle.stat();
+    const content = await withFile(path, 'r', async (file) => {
+      const { size } = await file.stat();
       const head = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES));
-      const { bytesRead } = await handle.read(head, 0, head.length, 0);
-      content = new Content(path, size, head.subarray(0, bytesRead), encoding);
-    } finally {
-      await handle.close();
-    }
+      const { bytesRead } = await file.read(head, 0, head.length, 0);
+      return new Content(path, size, head.subarray(0, bytesRead), encoding);
+    });
     if (content.isGzipped) {
       content.head = Buffer.alloc(0);
       for await (const chunk of content.bytes()) {

@@ -21,7 +21,7 @@ export interface Mark {
   readonly lines: number;
 }
 
-export interface Reached extends Scanned {
+export interface Reached extends Pick<Scanned, 'isPlain'> {
   /** Up to here, the stretch is whole lines of the form, in UTF-8. */
   readonly position: number;
   /** Some places on the way, after the start and up to `position`. */
@@ -61,5 +61,5 @@ async function scanFile(file: FileHandle, stretch: Stretch): Promise<Reached> {
     position += taken;
     marks.push({ position, lines: matcher.lines });
   }
-  return { position, marks, lines: matcher.lines, isPlain: matcher.isPlain };
+  return { position, marks, isPlain: matcher.isPlain };
 }

@@ -48,6 +48,6 @@ export class LandWatcher {
       const _id = `${entity}-${fingerprint(name, identity)}`;
       writer.add(outbox, { _id, entity, file: name, asOf: null, mode: null }, entity);
     }
-    await this.#topics.log.publish(outbox.take());
+    await this.#topics.log.announce(outbox.take());
   }
 }

@@ -149,6 +149,11 @@ export interface EventLog {
   offsetsAt(topic: Topic, timeMs: number): Promise<number[]>;
   /** Appends all parcels durably, or none. The size says how long that may take. */
   publish(parcels: Iterable<Parcel>, sizeBytes?: number): Promise<void>;
+  /**
+   * Appends events that may come twice. It takes no transaction, so a process that dies holds up no
+   * reader, and after a rejection any of them may be stored.
+   */
+  announce(parcels: readonly Parcel[]): Promise<void>;
   openAppender(): Appender;
   openReader(topic: string, partition: number, offset: number, pace?: ReadPace): Reader;
   /**

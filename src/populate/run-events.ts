@@ -122,6 +122,6 @@ export class RunEvents {
     const topics = await this.#topics();
     const outbox = new Outbox();
     await addStep(topics, outbox, step);
-    await topics.log.publish(outbox.take());
+    await topics.log.announce(outbox.take());
   }
 }

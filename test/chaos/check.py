@@ -8,6 +8,7 @@ import io
 import json
 import os
 import sys
+import time
 import urllib.request
 from collections import Counter, defaultdict
 
@@ -16,6 +17,9 @@ import psycopg
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
 
 from plan import ROWS_A_FILE, completes, file_name, has_bad_write
+
+# The longest timeout of a worker's transactions, and time for the broker to notice.
+TRANSACTION_SECONDS = 90
 
 job = json.loads(sys.argv[1])
 keys = range(job["keys"])
@@ -43,19 +47,37 @@ def decoded(value):
     return fastavro.schemaless_reader(io.BytesIO(value[5:]), schema)
 
 
-def messages(name):
-    topic = f"{job['name']}.{name}"
-    consumer = Consumer(
+def consumer_of(isolation):
+    return Consumer(
         {
             "bootstrap.servers": job["brokers"],
             "group.id": "checker",
-            "isolation.level": "read_committed",
+            "isolation.level": isolation,
             "enable.auto.commit": False,
             "enable.partition.eof": True,
             "check.crcs": True,
         }
     )
+
+
+def await_transactions(consumer, partitions):
+    """A reader ends at the first open transaction, so what follows one would count as lost."""
+    deadline = time.monotonic() + TRANSACTION_SECONDS
+    eager = consumer_of("read_uncommitted")
+    for partition in partitions:
+        _, end = eager.get_watermark_offsets(partition, 60)
+        while consumer.get_watermark_offsets(partition, 60)[1] < end:
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"a transaction stays open on {partition.topic}")
+            time.sleep(1)
+    eager.close()
+
+
+def messages(name):
+    topic = f"{job['name']}.{name}"
+    consumer = consumer_of("read_committed")
     unread = set(consumer.list_topics(topic, 60).topics[topic].partitions)
+    await_transactions(consumer, [TopicPartition(topic, each) for each in unread])
     consumer.assign([TopicPartition(topic, each, OFFSET_BEGINNING) for each in unread])
     while unread:
         message = consumer.poll(60)

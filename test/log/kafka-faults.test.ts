@@ -32,6 +32,16 @@ describe.skipIf(!kafka)('on one broker', () => {
     },
   );
 
+  test('an announcement that is refused halfway does not spoil the next', async () => {
+    const log = kafkaLog({ dial: faultyDial(inTurn(PRODUCE, ['lose-reply'])) });
+    const topic = await newTopic(log);
+    const [first] = parcelsOf(topic, ['a']);
+    const tooLarge = { ...first!, records: Buffer.alloc(2 * topic.maxRecordBytes) };
+    await expect(log.announce([first!, tooLarge])).rejects.toThrow('TOO_LARGE');
+    await Promise.all(['b', 'c'].map((value) => log.announce(parcelsOf(topic, [value]))));
+    expect(await valuesOf(log, topic)).toEqual([['a', 'b', 'c']]);
+  });
+
   test('a task whose commit went unanswered commits it once, then gives up its epoch', async () => {
     const log = kafkaLog({ dial: faultyDial(inTurn(END_TXN, ['lose-reply'])) });
     const topic = await newTopic(log);

@@ -92,6 +92,10 @@ export class EmbeddedLog implements EventLog {
     return this.#file.write(() => this.#append(parcels));
   }
 
+  announce(parcels: readonly Parcel[]): Promise<void> {
+    return this.publish(parcels);
+  }
+
   openAppender(): Appender {
     const append = (parcels: readonly Parcel[]): Promise<void> =>
       this.publish(parcels).catch((error: Error) => {

@@ -3,7 +3,7 @@ import { within } from '../../time/waiting.js';
 import { type Appender, FencedError, InDoubtError, type Parcel } from '../event-log.js';
 import type { Link } from './link.js';
 import { Sequencer } from './sequencer.js';
-import { Session, type SessionOptions } from './session.js';
+import { type Asker, Session, type SessionOptions } from './session.js';
 
 /** One producer id and its connections. After a failure its sequence numbers are of no use. */
 interface Life {
@@ -48,15 +48,9 @@ export class KafkaAppender implements Appender {
   }
 
   async #send(life: Life, parcels: readonly Parcel[]): Promise<true> {
-    life.sequencer ??= await this.#ask(life, async ({ anyBroker }) => {
-      const request = { transactionalId: null, transactionTimeout: 0 };
-      const identity = await anyBroker.initProducerId(request);
-      return new Sequencer({ ...identity, transactionalId: null }, this.#options.clock);
-    });
-    const { sequencer } = life;
-    for (const round of sequencer.inRounds(parcels)) {
-      await this.#ask(life, (link) => sequencer.sendRound(link, round));
-    }
+    const patient: Asker = { ask: (request) => this.#ask(life, request) };
+    life.sequencer ??= await patient.ask((link) => Sequencer.idempotent(link, this.#options.clock));
+    await life.sequencer.send(parcels, patient);
     return true;
   }
 

@@ -17,6 +17,7 @@ import type {
   TopicSpec,
 } from '../event-log.js';
 import { positionsOf } from '../event-log.js';
+import { Announcer } from './announcer.js';
 import { KafkaAppender } from './kafka-appender.js';
 import { Membership, type MembershipOptions } from './membership.js';
 import {
@@ -51,6 +52,7 @@ export class KafkaLog implements EventLog {
   readonly #session: Session;
   readonly #admin: TopicAdmin;
   readonly #publisher: Publisher;
+  readonly #announcer: Announcer;
   readonly #stateTopics = new Map<string, Promise<Topic>>();
 
   constructor(options: KafkaOptions) {
@@ -58,6 +60,7 @@ export class KafkaLog implements EventLog {
     this.#session = new Session(options);
     this.#admin = new TopicAdmin(options, this.#session);
     this.#publisher = new Publisher(options);
+    this.#announcer = new Announcer(options);
   }
 
   ensureTopic(spec: TopicSpec): Promise<Topic> {
@@ -90,6 +93,10 @@ export class KafkaLog implements EventLog {
 
   publish(parcels: Iterable<Parcel>, sizeBytes = 0): Promise<void> {
     return this.#publisher.publish(parcels, sizeBytes);
+  }
+
+  announce(parcels: readonly Parcel[]): Promise<void> {
+    return this.#announcer.announce(parcels);
   }
 
   openAppender(): Appender {
@@ -150,6 +157,7 @@ export class KafkaLog implements EventLog {
 
   async close(): Promise<void> {
     this.#publisher.close();
+    this.#announcer.close();
     this.#session.close();
   }
 

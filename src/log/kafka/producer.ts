@@ -70,8 +70,7 @@ export class Producer {
       );
       for (const parcel of fresh) this.#inTransaction.add(placeOf(parcel));
     }
-    for (const round of this.#sequencer.inRounds(parcels))
-      await this.#session.ask((link) => this.#sequencer.sendRound(link, round));
+    await this.#sequencer.send(parcels, this.#session);
   }
 
   async sendPositions(groupId: string, positions: readonly Position[]): Promise<void> {

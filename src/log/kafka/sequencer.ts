@@ -5,6 +5,7 @@ import { BrokerError } from './kafka-errors.js';
 import type { Broker, ProducerIdentity } from './kafkajs-internals.js';
 import type { Link } from './link.js';
 import { produce, type StampedParcel } from './produce-request.js';
+import type { Asker } from './session.js';
 
 /** An idempotent producer has no transactional id. */
 type Identity = Omit<ProducerIdentity, 'transactionalId'> & {
@@ -31,6 +32,20 @@ export class Sequencer {
   constructor(identity: Identity, clock: Clock) {
     this.#identity = identity;
     this.#clock = clock;
+  }
+
+  /** For a new producer that makes no transactions. */
+  static async idempotent({ anyBroker }: Link, clock: Clock): Promise<Sequencer> {
+    const identity = await anyBroker.initProducerId({
+      transactionalId: null,
+      transactionTimeout: 0,
+    });
+    return new Sequencer({ ...identity, transactionalId: null }, clock);
+  }
+
+  async send(parcels: readonly Parcel[], session: Asker): Promise<void> {
+    for (const round of this.inRounds(parcels))
+      await session.ask((link) => this.sendRound(link, round));
   }
 
   /**

@@ -10,6 +10,8 @@ export interface SessionOptions extends ConnectionOptions {
   readonly clock: Clock;
 }
 
+export type Asker = Pick<Session, 'ask'>;
+
 const HANDSHAKE_TIMEOUT_MS = 3000;
 const REQUEST_TIMEOUT_MS = 20_000;
 /** How long a cluster may give no sign of life, and how long a live one may take to settle. */

@@ -1,18 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf } from '../diagnostics/errors.js';
+import { BadDataError, messageOf } from '../diagnostics/errors.js';
 import type { DuckDb } from '../duckdb/duckdb.js';
 import type { TimeZone } from '../time/time-zone.js';
 import type { BatchReport, FileReport, RejectedRow, RowSink, SourceFile } from './batch.js';
 import { Content } from './content.js';
 import { HeaderMatcher } from './headers.js';
+import type { Sifting } from './line-scan.js';
 import type { Metamodel } from './metamodel.js';
 import { openTable } from './open-table.js';
 import { ParquetTable } from './parquet-table.js';
-import { hasQuickWay, type QuickRows, quickSelect } from './quick-select.js';
-import { RowByRowPart } from './row-by-row.js';
+import { hasQuickWay, type QuickText, quickSelect } from './quick-select.js';
+import { type Aside, RowByRowPart } from './row-by-row.js';
 import { Rules } from './rules-sql.js';
+import { Sifter } from './sifter.js';
 import { slicedText } from './text-slices.js';
 import { naming, TypedTable } from './typed-table.js';
 
@@ -39,6 +41,27 @@ interface Reading {
   parts: number;
   filtered: number;
   open?: RowByRowPart;
+}
+
+interface PartRows {
+  readonly select: string;
+  readonly isNumbered?: boolean;
+  /** For slices. */
+  readonly lines?: QuickText;
+}
+
+const NONE_ASIDE: Aside = { rejected: [], skipped: 0 };
+
+/** Returns how many rows those are. */
+function putAside({ rejected, skipped }: Aside, reading: Reading): number {
+  reading.filtered += skipped;
+  for (const row of rejected) reading.rejected.push(row);
+  return rejected.length + skipped;
+}
+
+function falseForData(error: unknown): false {
+  if (error instanceof BadDataError || !DATA_ERROR.test(messageOf(error))) throw error;
+  return false;
 }
 
 /** Reads batches of files against one metamodel. Calls must not overlap. */
@@ -126,13 +149,13 @@ export class BatchReader {
       await this.#finishPart(reading);
       if (await this.#readQuickly(typed, reading)) return;
     }
-    reading.open ??= new RowByRowPart(
-      this.#metamodel,
-      join(reading.folder, 'spool'),
-      reading.rejected.length,
-    );
+    reading.open ??= this.#newPart(reading);
     await reading.open.add(typed, async () => this.#open(file, await this.#contentOf(file)));
     if (reading.open.files.length >= MAX_FILES_PER_PART) await this.#finishPart(reading);
+  }
+
+  #newPart({ folder, rejected }: Reading): RowByRowPart {
+    return new RowByRowPart(this.#metamodel, join(folder, 'spool'), rejected.length);
   }
 
   #contentOf({ path }: SourceFile): Promise<Content> {
@@ -150,22 +173,51 @@ export class BatchReader {
   async #readQuickly(typed: TypedTable, reading: Reading): Promise<boolean> {
     const copyPath = join(reading.folder, 'copy');
     await typed.observeFirstRows();
+    const sifter = new Sifter(typed, {
+      database: this.#database,
+      rules: this.#rules,
+      copyPath: join(reading.folder, 'sifted'),
+      badRows: (this.#metamodel.maxBadRows ?? 0) - reading.rejected.length,
+      newPart: () => this.#newPart(reading),
+    });
+    const sifting = (row: string): Sifting => sifter.sifting(row);
     try {
-      const context = { metamodel: this.#metamodel, zone: this.#zone, copyPath };
-      const rows = await quickSelect(typed, context);
+      const rows = await quickSelect(typed, {
+        metamodel: this.#metamodel,
+        zone: this.#zone,
+        copyPath,
+        sifting,
+      });
       if (rows === undefined) return false;
-      const read = await this.#deliver(rows, typed.name, 'fail', reading);
-      const lines = rows.text?.marks.at(-1)?.lines;
-      if (rows.text?.isRowPerLine && read !== lines)
-        throw new Error(`DuckDB read ${read} of the ${lines} rows of ${typed.name}.`);
-      reading.files.push({ name: typed.name, read, missingColumns: typed.missingColumns });
-      return true;
+      if (!('text' in rows)) return await this.#tryFile(typed, rows, NONE_ASIDE, reading);
+      const { selects } = rows;
+      for await (const { text, aside } of sifter.attempts(rows)) {
+        const sifted = { select: selects.select(text.path), lines: { text, selects } };
+        if (await this.#tryFile(typed, sifted, aside, reading)) return true;
+      }
+      return false;
     } catch (error) {
-      if (DATA_ERROR.test(messageOf(error))) return false;
-      throw error;
+      return falseForData(error);
     } finally {
       await rm(copyPath, { force: true });
     }
+  }
+
+  /** Resolves false if DuckDB meets something odd. */
+  async #tryFile(
+    { name, missingColumns }: TypedTable,
+    rows: PartRows,
+    aside: Aside,
+    reading: Reading,
+  ): Promise<boolean> {
+    const read = await this.#deliver(rows, name, 'fail', reading).catch(falseForData);
+    if (read === false) return false;
+    const text = rows.lines?.text;
+    const lines = text?.marks.at(-1)?.lines;
+    if (text?.isRowPerLine && read !== lines)
+      throw new Error(`DuckDB read ${read} of the ${lines} rows of ${name}.`);
+    reading.files.push({ name, read: read + putAside(aside, reading), missingColumns });
+    return true;
   }
 
   async #finishPart(reading: Reading): Promise<void> {
@@ -175,8 +227,7 @@ export class BatchReader {
     const select = await part.finish(this.#database, this.#rules);
     await this.#deliver({ select, isNumbered: true }, undefined, 'drop', reading);
     await part.remove();
-    reading.filtered += part.skipped;
-    for (const row of part.rejected) reading.rejected.push(row);
+    putAside(part, reading);
     reading.files.push(
       ...part.files.map(({ name, read, missingColumns }) => ({ name, read, missingColumns })),
     );
@@ -184,7 +235,7 @@ export class BatchReader {
 
   /** Resolves how many rows were delivered or filtered. */
   async #deliver(
-    { select, isNumbered, text }: QuickRows,
+    { select, isNumbered, lines }: PartRows,
     file: string | undefined,
     badRows: 'fail' | 'drop',
     reading: Reading,
@@ -202,7 +253,11 @@ export class BatchReader {
         file,
         select: ruled(select),
         numbered: isNumbered ? ruled(select, '_row') : undefined,
-        text: text && slicedText(text, slicePath, (from) => ruled(text.selectFrom(from))),
+        text:
+          lines &&
+          slicedText(lines.text, slicePath, (path, rows) =>
+            ruled(lines.selects.select(path, rows)),
+          ),
       });
       const counts = filters
         ? await this.#database.rows(`SELECT nextval('${sequence}') AS count`)

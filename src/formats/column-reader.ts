@@ -59,6 +59,8 @@ export class ColumnReader {
   readonly #nullValues: readonly string[] | undefined;
   readonly #readFormat: ((text: string) => string | undefined) | undefined;
   readonly #isNumeric: boolean;
+  /** Its style is not declared, but shown by its values. */
+  readonly #showsStyle: boolean;
   readonly #shortcut: (text: string) => string | undefined;
 
   constructor(column: ColumnRules, options: FileOptions, zone: TimeZone) {
@@ -66,6 +68,9 @@ export class ColumnReader {
     this.#zone = zone;
     this.#nullValues = options.nullValues;
     this.#isNumeric = isNumeric(column.type);
+    this.#showsStyle = this.#isNumeric
+      ? !options.decimalMark
+      : isTemporal(column.type) && column.format === undefined;
     this.#shortcut = shortcutFor(column.type, zone);
     if (this.#isNumeric && options.decimalMark) this.style = options.decimalMark === '.' ? 0 : 1;
     if (column.format !== undefined) {
@@ -76,8 +81,7 @@ export class ColumnReader {
 
   /** Whether the column's values may yet show a style. */
   get isUndecided(): boolean {
-    const hasStyles = this.#isNumeric || (isTemporal(this.column.type) && !this.#readFormat);
-    return hasStyles && this.style === undefined;
+    return this.#showsStyle && this.style === undefined;
   }
 
   /** The declared format, or that of the dates so far. Whatever it reads, `read` does too in that style. */
@@ -107,6 +111,16 @@ export class ColumnReader {
     } else {
       this.sawBothDates = true;
     }
+  }
+
+  /** Whether a cell speaks against a style, or could be read only once the whole file has shown one. */
+  disputes(cell: Cell | undefined, style: Style | undefined): boolean {
+    if (typeof cell !== 'string' || !this.#showsStyle) return false;
+    const text = cell.trim();
+    const [first, second] = this.#readings(text);
+    if (first === second || this.#nullValues?.includes(text)) return false;
+    if (first !== undefined && second !== undefined) return this.style === undefined;
+    return style !== (first === undefined ? 1 : 0);
   }
 
   /** A cell's value as printed JSON spells it, without quotes. Throws a BadDataError. */

@@ -1,7 +1,7 @@
 import { quoted } from '../diagnostics/wording.js';
 import { undoubled } from './csv-quotes.js';
 import type { GridRow } from './grid.js';
-import { type Cell, MAX_ROW_LENGTH, rowTooLong, UnreadableError } from './table.js';
+import { type Cell, countLineEnds, MAX_ROW_LENGTH, rowTooLong, UnreadableError } from './table.js';
 import { Unparsed } from './unparsed.js';
 
 export interface CsvRow extends GridRow {
@@ -11,7 +11,6 @@ export interface CsvRow extends GridRow {
 }
 
 const [LF, CR, SPACE, QUOTE] = [0x0a, 0x0d, 0x20, 0x22];
-const LINE_ENDS = /\r\n?|\n/g;
 
 /**
  * RFC 4180, with any line end, spaces around quoted fields, and quotes inside unquoted ones.
@@ -76,7 +75,7 @@ export class CsvParser {
     if (at - start > MAX_ROW_LENGTH) throw this.#tooLong();
     const row = text.slice(start, at);
     rows.push({ line: this.#line, cells, text: row, fault, offset: this.#offset + start });
-    this.#line += 1 + (hasQuotes ? (row.match(LINE_ENDS)?.length ?? 0) : 0);
+    this.#line += 1 + (hasQuotes ? countLineEnds(row) : 0);
     return Math.min(text.length, at + (endsInCr && text.charCodeAt(at + 1) === LF ? 2 : 1));
   }
 

@@ -9,16 +9,17 @@ import type { LinePart } from './line-matcher.js';
 import { bytesPattern, type LineForm, scanLines } from './line-scan.js';
 import {
   type FieldRead,
-  fieldRead,
   isPlainlyPointed,
   mayBePlain,
   plainPattern,
   type QuickContext,
-  type QuickSource,
   readablePath,
   SPACE,
   scannedFormat,
+  type TextSource,
 } from './quick-source.js';
+import type { Mark } from './stretch-scan.js';
+import type { Hole } from './text-slices.js';
 import type { TypedTable } from './typed-table.js';
 import { trimmedSql } from './value-sql.js';
 
@@ -33,27 +34,39 @@ interface Body {
   readonly start: number;
   readonly end: number;
   readonly lineEnd: string;
-  readonly mayEndInTotals: boolean;
+  /** Where the last row starts, if it looks like one of totals. */
+  readonly totalsStart?: number;
 }
 
-/** Undefined for a file that ends with its header. */
-async function bodyOf(path: string, table: CsvTable): Promise<Body | undefined> {
+/** Undefined for a file that ends with its header, or whose totals are no line below another. */
+async function bodyOf(
+  path: string,
+  table: CsvTable,
+  findsTotals: boolean,
+): Promise<Body | undefined> {
   const mark = String(await bytesAt(path, 0, 3)) === BYTE_ORDER_MARK ? BYTE_ORDER_MARK : '';
   const headerBytes = Buffer.byteLength(mark + table.headerText);
   const lineEnd = /^\r?\n|^\r/.exec(String(await bytesAt(path, headerBytes, 2)))?.[0];
   if (lineEnd === undefined) return undefined;
   const { size } = await stat(path);
-  const tail = String(await bytesAt(path, Math.max(size - TAIL_BYTES, 0), TAIL_BYTES));
+  const tailStart = Math.max(size - TAIL_BYTES, 0);
+  const tailBytes = await bytesAt(path, tailStart, TAIL_BYTES);
+  const tail = String(tailBytes);
   let emptyBytes = 0;
   while (tail.endsWith(lineEnd, tail.length - emptyBytes)) emptyBytes += lineEnd.length;
   const last = tail.split(/[\r\n]/).findLast((line) => /[\p{L}\d]/u.test(line));
   const lastRows = new CsvParser(table.delimiter).push(`${last}\n\n`, false);
-  return {
-    start: headerBytes + lineEnd.length,
-    end: size - emptyBytes,
-    lineEnd,
-    mayEndInTotals: lastRows.some(({ cells }) => isTotals(cells)),
-  };
+  const body = { start: headerBytes + lineEnd.length, end: size - emptyBytes, lineEnd };
+  if (!findsTotals || !lastRows.some(({ cells }) => isTotals(cells))) return body;
+  const before = tailBytes.lastIndexOf(lineEnd + last);
+  const totalsStart = tailStart + before + lineEnd.length;
+  return before >= 0 && totalsStart > body.start ? { ...body, totalsStart } : undefined;
+}
+
+/** Any one row, as `CsvParser` splits it. */
+function rowPattern(delimiter: string, lineEnd: string): string {
+  const field = `(?: *"${IN_QUOTES}"(?!")|(?! *"))[^${bytesPattern(delimiter)}\\r\\n]*`;
+  return `${field}(?:${bytesPattern(delimiter)}${field})*${bytesPattern(lineEnd)}`;
 }
 
 function fieldParts(table: CsvTable, typed: TypedTable, context: QuickContext): LinePart[] {
@@ -120,35 +133,59 @@ function isFilledSql(fields: readonly FieldRead[]): string {
   return `CASE ${tests.map((test) => `WHEN ${test} THEN true`).join(' ')} ELSE false END`;
 }
 
+const readCsvSql = (
+  path: string,
+  { delimiter, quotesEverything }: CsvTable,
+  fields: readonly FieldRead[],
+): string =>
+  `read_csv(${sqlReadPath(path)}, auto_detect = false, hive_partitioning = false,
+    buffer_size = ${BUFFER_BYTES}, compression = 'none', header = true, delim = ${sqlString(delimiter)}, quote = '"',
+    escape = '"', comment = '', strict_mode = true, allow_quoted_nulls = ${quotesEverything},
+    columns = {${fields.map(({ as }, at) => `_field${at}: '${as}'`).join(', ')}})`;
+
 /** Undefined if the file needs reading row by row. */
 export async function csvSource(
   table: CsvTable,
   typed: TypedTable,
   context: QuickContext,
-): Promise<QuickSource | undefined> {
+): Promise<TextSource | undefined> {
   const { delimiter } = table;
   if (!/^[\t!#-~]$/.test(delimiter)) return undefined;
   const path = await readablePath(table.content, table.headerOffset, context);
-  const body = await bodyOf(path, table);
-  if (!body || (body.mayEndInTotals && context.metamodel.totalsRow !== 'keep')) return undefined;
-  const form = lineForm(table, fieldParts(table, typed, context), body.lineEnd);
-  const scanned = await scanLines(path, form, body);
+  const body = await bodyOf(path, table, context.metamodel.totalsRow !== 'keep');
+  if (!body) return undefined;
+  const { start, end, lineEnd, totalsStart } = body;
+  const form = lineForm(table, fieldParts(table, typed, context), lineEnd);
+  const row = rowPattern(delimiter, lineEnd);
+  const scanned = await scanLines(path, form, {
+    start,
+    end: totalsStart ?? end,
+    sifting: context.sifting(row),
+  });
   if (!scanned) return undefined;
 
   const [isNeverBlank, ...isPlain] = scanned.isPlain;
+  const isRowPerLine = isNeverBlank === true && isPlain.length > 1;
+  const [marks, holes]: [Mark[], Hole[]] = [[...scanned.marks], [...scanned.holes]];
+  if (totalsStart !== undefined) {
+    // Below blank lines alone, it would be an ordinary row.
+    if (!isNeverBlank) return undefined;
+    marks.push({ position: end, lines: marks.at(-1)!.lines + 1 });
+    holes.push({ start: totalsStart, end, isTotals: true });
+  }
   const { positions } = typed.layout!;
-  const fields = isPlain.map((plain, at) =>
-    fieldRead(`_field${at}`, typed, plain ? typed.readers[positions.indexOf(at)] : undefined),
-  );
-  const cells = positions.map((position) => fields[position]?.cell);
-  const isRowPerLine = isNeverBlank === true && fields.length > 1;
-  const from = (file: string): string =>
-    `read_csv(${sqlReadPath(file)}, auto_detect = false, hive_partitioning = false,
-      buffer_size = ${BUFFER_BYTES}, compression = 'none', header = true, delim = ${sqlString(delimiter)}, quote = '"',
-      escape = '"', comment = '', strict_mode = true, allow_quoted_nulls = ${table.quotesEverything},
-      columns = {${fields.map(({ as }, at) => `_field${at}: '${as}'`).join(', ')}})
-      ${isRowPerLine ? '' : `WHERE ${isFilledSql(fields)}`}`;
-  const opening = await bytesAt(path, 0, body.start);
-  const text = { path, marks: scanned.marks, isRowPerLine, from, opening, closing: '' };
-  return { from: from(path), text, cells };
+  const opening = await bytesAt(path, 0, start);
+  return {
+    text: { path, marks, holes, row, isRowPerLine, opening, closing: '' },
+    scan(read) {
+      const fields = isPlain.map((plain, at) =>
+        read(`_field${at}`, typed, plain ? typed.readers[positions.indexOf(at)] : undefined),
+      );
+      const filter = isRowPerLine ? '' : `WHERE ${isFilledSql(fields)}`;
+      return {
+        from: (file) => `${readCsvSql(file, table, fields)} ${filter}`,
+        cells: positions.map((position) => fields[position]?.cell),
+      };
+    },
+  };
 }

@@ -1,7 +1,15 @@
 import type { Content } from './content.js';
 import { CsvParser, type CsvRow } from './csv-parser.js';
 import { inQuotes } from './csv-quotes.js';
-import { findHeader, HEADER_SEARCH_ROWS, type HeaderRow, noHeader, rowsBelow } from './grid.js';
+import {
+  findHeader,
+  HEADER_SEARCH_ROWS,
+  type HeaderRow,
+  isBlankRow,
+  noHeader,
+  rowsBelow,
+  tableRow,
+} from './grid.js';
 import type { HeaderMatcher } from './headers.js';
 import { type Table, type TableRow, UnreadableError } from './table.js';
 
@@ -43,6 +51,7 @@ export class CsvTable implements Table {
   /** Such a file has no other way to write a missing value than `""`. */
   readonly quotesEverything: boolean;
   readonly #headerRow: HeaderRow;
+  #firstWidth = 0;
 
   private constructor(content: Content, delimiter: string, header: HeaderRow<CsvRow>) {
     this.content = content;
@@ -78,9 +87,18 @@ export class CsvTable implements Table {
 
   async *rows(): AsyncGenerator<TableRow[]> {
     for await (const rows of rowsBelow(this.#headerRow, parse(this.content, this.delimiter))) {
-      yield this.quotesEverything
-        ? rows.map((row) => ({ ...row, cells: row.cells.map((cell) => cell || null) }))
-        : rows;
+      this.#firstWidth ||= rows[0]!.cells.length;
+      yield this.#withNulls(rows);
     }
+  }
+
+  rowsIn(text: string): TableRow[] {
+    const rows = new CsvParser(this.delimiter).push(text, true).filter((row) => !isBlankRow(row));
+    return this.#withNulls(rows.map((row) => tableRow(row, this.header.names, this.#firstWidth)));
+  }
+
+  #withNulls(rows: TableRow[]): TableRow[] {
+    if (!this.quotesEverything) return rows;
+    return rows.map((row) => ({ ...row, cells: row.cells.map((cell) => cell || null) }));
   }
 }

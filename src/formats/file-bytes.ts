@@ -9,8 +9,24 @@ export async function withFile<Result>(
   return work(file).finally(() => file.close());
 }
 
+/** Some bytes of a file. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+export async function bytesOf(file: FileHandle, { start, end }: Span): Promise<Buffer> {
+  const { buffer, bytesRead } = await file.read(
+    Buffer.allocUnsafe(end - start),
+    0,
+    end - start,
+    start,
+  );
+  return buffer.subarray(0, bytesRead);
+}
+
 export const bytesAt = (path: string, start: number, length: number): Promise<Buffer> =>
-  withFile(path, 'r', async (file) => {
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, start);
-    return buffer.subarray(0, bytesRead);
-  });
+  withFile(path, 'r', (file) => bytesOf(file, { start, end: start + length }));
+
+export const bytesOfEach = (path: string, spans: readonly Span[]): Promise<Buffer[]> =>
+  withFile(path, 'r', (file) => Promise.all(spans.map((span) => bytesOf(file, span))));

@@ -54,7 +54,7 @@ export function noHeader(
   rows: readonly GridRow[],
   matcher: HeaderMatcher | undefined,
 ): UnreadableError {
-  const first = rows.find((row) => row.fault || !row.cells.every(isBlank));
+  const first = rows.find((row) => !isBlankRow(row));
   if (!first) return new UnreadableError('it is empty, without even a header. Deliver it again.');
   const found = first.text ?? first.cells.map(cellText).join(', ');
   const wanted = matcher
@@ -94,6 +94,19 @@ function widthFault(
   return `the row has ${counted(width, 'field')}, but the header has ${names.length}. ${remedy}`;
 }
 
+export const isBlankRow = ({ fault, cells }: GridRow): boolean => !fault && cells.every(isBlank);
+
+/** `firstWidth` is that of the first row below the header. */
+export function tableRow(row: GridRow, names: readonly string[], firstWidth: number): TableRow {
+  const { line, cells, text } = row;
+  let fault = row.fault;
+  if (text !== undefined) fault ??= widthFault(row, names, firstWidth);
+  if (names.length > 1 && names.every((name, at) => name === (cells[at] ?? ''))) {
+    fault ??= 'the row repeats the header. Remove it, or deliver the parts as separate files.';
+  }
+  return { line, names, cells, text, fault };
+}
+
 /** The rows below a header, without the blank ones. */
 export async function* rowsBelow(
   header: HeaderRow,
@@ -107,16 +120,10 @@ export async function* rowsBelow(
   for await (const batch of batches) {
     const rows: TableRow[] = [];
     for (const row of batch) {
-      const { line, cells, text } = row;
-      if (line <= header.row.line || (!row.fault && cells.every(isBlank))) continue;
-      firstWidth ||= cells.length;
-      let fault = row.fault;
-      if (text !== undefined) fault ??= widthFault(row, names, firstWidth);
-      if (names.length > 1 && names.every((name, at) => name === (cells[at] ?? ''))) {
-        fault ??= 'the row repeats the header. Remove it, or deliver the parts as separate files.';
-      }
+      if (row.line <= header.row.line || isBlankRow(row)) continue;
+      firstWidth ||= row.cells.length;
       if (last) rows.push(last);
-      last = { line, names, cells, text, fault };
+      last = tableRow(row, names, firstWidth);
       count++;
     }
     if (rows.length > 0) yield rows;

@@ -8,15 +8,14 @@ import type { JsonTable } from './json-table.js';
 import type { LinePart } from './line-matcher.js';
 import { bytesPattern, type ScanOptions, scanLines } from './line-scan.js';
 import {
-  fieldRead,
   isPlainlyPointed,
   mayBePlain,
   plainPattern,
   type QuickContext,
-  type QuickSource,
   readablePath,
   SPACE,
   scannedFormat,
+  type TextSource,
 } from './quick-source.js';
 import type { TableRow } from './table.js';
 import type { ProvedText } from './text-slices.js';
@@ -48,6 +47,7 @@ interface Framing {
   /** The pattern of what may lie between an object's tokens. */
   readonly gap: string;
   readonly lineEnd: string;
+  readonly row?: string;
   /** The pattern of a line, given one that takes no text and rules out a blank line if it can. */
   around(object: string, isFilled: string): string;
 }
@@ -58,6 +58,7 @@ const LINES: Framing = {
   format: 'newline_delimited',
   gap: ' ?',
   lineEnd: '\n',
+  row: '[^\\r\\n]*\\r?\\n',
   edges: { opening: '', closing: '' },
   around: (object, isFilled) => `${isFilled}(?:${object})?\\r?\\n`,
 };
@@ -137,7 +138,7 @@ export async function jsonSource(
   table: JsonTable,
   typed: TypedTable,
   context: QuickContext,
-): Promise<QuickSource | undefined> {
+): Promise<TextSource | undefined> {
   const rows = await firstRows(table);
   const keys = rows.reduce<readonly string[]>(
     (most, { names }) => (names.length > most.length ? names : most),
@@ -159,7 +160,7 @@ export async function jsonSource(
     table.content.markedEncoding !== undefined,
   );
   const framing = (await arrayFraming(path)) ?? LINES;
-  const { gap, lineEnd } = framing;
+  const { gap, lineEnd, row } = framing;
   const parts = readers.map((reader, at) =>
     reader
       ? valuePart(reader, typed, context)
@@ -176,31 +177,30 @@ export async function jsonSource(
   const scanned = await scanLines(
     path,
     { parts: [FILLED, ...parts], lineEnd, line },
-    framing.range,
+    { ...framing.range, sifting: row === undefined ? undefined : context.sifting(row) },
   );
   if (!scanned) return undefined;
 
   const [isRowPerLine, ...isPlain] = scanned.isPlain;
-  const fields = positions.map((position, column) => {
-    if (position < 0) return undefined;
-    const plain = isPlain[position] ? typed.readers[column] : undefined;
-    return { position, ...fieldRead(`_field${position}`, typed, plain) };
-  });
-  const read = fields.filter((field) => field !== undefined);
-  const types = read.map(({ position, as }) => `${sqlName(keys[position]!)}: '${as}'`);
-  const from = (file: string): string =>
-    `read_json(${sqlReadPath(file)}, format = '${framing.format}', records = true,
-        hive_partitioning = false, compression = 'uncompressed', columns = {${types.join(', ')}})
-      _lines(${read.map(({ position }) => `_field${position}`).join(', ')})`;
+  const { marks, holes } = scanned;
   return {
-    from: from(path),
-    text: {
-      ...framing.edges,
-      path,
-      marks: scanned.marks,
-      isRowPerLine: isRowPerLine === true,
-      from,
+    text: { ...framing.edges, path, marks, holes, row, isRowPerLine: isRowPerLine === true },
+    scan(read) {
+      const fields = positions.map((position, column) => {
+        if (position < 0) return undefined;
+        const plain = isPlain[position] ? typed.readers[column] : undefined;
+        return { position, ...read(`_field${position}`, typed, plain) };
+      });
+      const present = fields.filter((field) => field !== undefined);
+      const types = present.map(({ position, as }) => `${sqlName(keys[position]!)}: '${as}'`);
+      return {
+        from: (
+          file,
+        ) => `read_json(${sqlReadPath(file)}, format = '${framing.format}', records = true,
+            hive_partitioning = false, compression = 'uncompressed', columns = {${types.join(', ')}})
+          _lines(${present.map(({ position }) => `_field${position}`).join(', ')})`,
+        cells: fields.map((field) => field?.cell),
+      };
     },
-    cells: fields.map((field) => field?.cell),
   };
 }

@@ -2,6 +2,7 @@ import { quoted } from '../diagnostics/wording.js';
 import type { Content } from './content.js';
 import {
   type Cell,
+  countLineEnds,
   MAX_ROW_LENGTH,
   rowTooLong,
   type Table,
@@ -102,7 +103,7 @@ export class JsonParser {
       if (end === at) throw this.#unexpected(text, at);
       const json = text.slice(at, end);
       rows.push(this.#rowOf(json));
-      if (!this.#isLines) this.#line += json.match(LINE_ENDS)?.length ?? 0;
+      if (!this.#isLines) this.#line += countLineEnds(json);
       if (this.#state !== 'objects') this.#state = 'after-item';
       at = end;
     }
@@ -206,5 +207,10 @@ export class JsonTable implements Table {
     const parser = new JsonParser(this.#isLines);
     for await (const piece of this.content.text()) yield parser.push(piece, false);
     yield parser.push('', true);
+  }
+
+  rowsIn(text: string): TableRow[] {
+    // After an object, a bracket opens no array of rows.
+    return this.#isLines ? new JsonParser(true).push(`{}\n${text}`, true).slice(1) : [];
   }
 }

@@ -1,3 +1,5 @@
+import type { Span } from './file-bytes.js';
+
 /** Patterns over bytes, with no capturing group. None may match one text in two ways. */
 export interface LinePart {
   /** Absent where no spelling is plain. */
@@ -6,17 +8,27 @@ export interface LinePart {
   readonly any: string;
 }
 
+/** A few lines may be passed over, so that one bad row neither ends a scan nor loosens its parts. */
+export interface Tolerance {
+  /** The pattern of any one row with its end, good or bad. */
+  readonly row: string;
+  readonly badRows: number;
+}
+
 /** The form of a line, as data that a thread can be given. */
 export interface LinePattern {
   readonly parts: readonly LinePart[];
   /** The patterns before, between and after the parts. */
   readonly around: readonly string[];
+  readonly tolerance?: Tolerance | undefined;
 }
 
 export interface Scanned {
   readonly lines: number;
-  /** By part: whether it is plain in every line. */
+  /** By part: whether it is plain in every line but the odd ones. */
   readonly isPlain: readonly boolean[];
+  /** The lines that were passed over. They count as lines. */
+  readonly odd: readonly Span[];
 }
 
 /** So much text stays in the processor's cache. */
@@ -24,9 +36,14 @@ export const PIECE_BYTES = 2 ** 16;
 
 /** A call of a pattern costs half as much as a short line, so one takes this many. */
 const RUN_LINES = 32;
+/** So many are passed over even where no bad row is allowed, which lets one be named quickly. */
+const FREE_ODD_LINES = 32;
+/** A spelling that is commoner than this is a habit of the file. */
+const MAX_ODD_SHARE = 0.02;
+const MAX_ODD_BYTES = 2 ** 24;
 
 /** Where a match at a place ends, which is that place if there is none. */
-function matchEnd(pattern: RegExp, text: string, start: number): number {
+export function matchEnd(pattern: RegExp, text: string, start: number): number {
   pattern.lastIndex = start;
   return pattern.test(text) ? pattern.lastIndex : start;
 }
@@ -34,8 +51,11 @@ function matchEnd(pattern: RegExp, text: string, start: number): number {
 export class LineMatcher implements Scanned {
   lines = 0;
   readonly isPlain: boolean[];
+  readonly odd: Span[] = [];
+  #oddBytes = 0;
   readonly #form: LinePattern;
   readonly #anyLine: RegExp;
+  readonly #anyRow: RegExp;
   #plainLine!: RegExp;
   #plainRun!: RegExp;
 
@@ -46,16 +66,17 @@ export class LineMatcher implements Scanned {
       this.#line(({ any }) => any),
       'y',
     );
+    this.#anyRow = new RegExp(form.tolerance?.row ?? '(?!)', 'y');
     this.#compile();
   }
 
-  /** How many of the bytes, from the first, are whole lines of the form. */
-  take(bytes: Buffer): number {
+  /** How many of the bytes, from the first, are whole lines of the form or odd ones. */
+  take(bytes: Buffer, position = 0): number {
     let taken = 0;
     for (;;) {
       const length =
-        this.#takeText(bytes.toString('latin1', taken, taken + PIECE_BYTES)) ||
-        this.#takeText(bytes.toString('latin1', taken));
+        this.#takeText(bytes.toString('latin1', taken, taken + PIECE_BYTES), position + taken) ||
+        this.#takeText(bytes.toString('latin1', taken), position + taken);
       if (length === 0) return taken;
       taken += length;
     }
@@ -71,18 +92,19 @@ export class LineMatcher implements Scanned {
   }
 
   /** A line may be too much for the pattern's stack, and is then not proved. */
-  #takeText(text: string): number {
-    const { lines } = this;
+  #takeText(text: string, position: number): number {
+    const [lines, oddLines] = [this.lines, this.odd.length];
     try {
-      return this.#takeLines(text);
+      return this.#takeLines(text, position);
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
       this.lines = lines;
+      this.odd.length = oddLines;
       return 0;
     }
   }
 
-  #takeLines(text: string): number {
+  #takeLines(text: string, position: number): number {
     for (let at = 0; ;) {
       const runEnd = matchEnd(this.#plainRun, text, at);
       if (runEnd > at) {
@@ -92,13 +114,35 @@ export class LineMatcher implements Scanned {
       }
       // One of these lines is odd, or the text ends among them.
       for (let left = RUN_LINES; left > 0; left--) {
-        const end = matchEnd(this.#plainLine, text, at);
-        if (end > at) this.lines++;
-        else if (matchEnd(this.#anyLine, text, at) > at) this.#loosenFor(text, at);
-        else return at;
+        let end = matchEnd(this.#plainLine, text, at);
+        if (end === at) end = this.#takeOdd(text, at, position);
+        if (end === at) return at;
+        this.lines++;
         at = end;
       }
     }
+  }
+
+  /** Where a line ends that is not plain, which is its start if it can't be taken. */
+  #takeOdd(text: string, start: number, position: number): number {
+    const formEnd = matchEnd(this.#anyLine, text, start);
+    const isOfForm = formEnd > start;
+    if (!this.#mayPassOver(isOfForm)) {
+      if (isOfForm) this.#loosenFor(text, start);
+      return formEnd;
+    }
+    const end = isOfForm ? formEnd : matchEnd(this.#anyRow, text, start);
+    if (end > start) this.odd.push({ start: position + start, end: position + end });
+    this.#oddBytes += end - start;
+    return end;
+  }
+
+  /** Lines of the form leave half of the room to those that would end the scan. */
+  #mayPassOver(isOfForm: boolean): boolean {
+    const { tolerance } = this.#form;
+    if (!tolerance) return false;
+    const most = FREE_ODD_LINES + Math.min(tolerance.badRows, this.lines * MAX_ODD_SHARE);
+    return Math.max(this.odd.length / most, this.#oddBytes / MAX_ODD_BYTES) < (isOfForm ? 1 : 2);
   }
 
   /** Gives up on the parts that one line of the form doesn't spell plainly. */

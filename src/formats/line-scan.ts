@@ -6,8 +6,14 @@ import { once } from 'node:events';
 import { stat } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { bytesAt } from './file-bytes.js';
-import { LineMatcher, type LinePart, PIECE_BYTES, type Scanned } from './line-matcher.js';
+import { bytesAt, bytesOfEach, type Span } from './file-bytes.js';
+import {
+  LineMatcher,
+  type LinePart,
+  PIECE_BYTES,
+  type Scanned,
+  type Tolerance,
+} from './line-matcher.js';
 import { type Mark, type Reached, type Stretch, scanStretch } from './stretch-scan.js';
 
 export interface LineForm {
@@ -18,7 +24,13 @@ export interface LineForm {
   readonly lineEnd: string;
 }
 
+export interface Sifting extends Tolerance {
+  /** Which of some odd lines are to be left out. The others must be of the form. */
+  areOut(lines: readonly Buffer[]): Promise<boolean[]>;
+}
+
 export interface ScanOptions {
+  readonly sifting?: Sifting | undefined;
   readonly start?: number;
   readonly end?: number;
   /** How many threads share the work. By default, as many as pay. */
@@ -28,6 +40,8 @@ export interface ScanOptions {
 export interface ScannedFile extends Pick<Scanned, 'isPlain'> {
   /** From the first line's start to the last one's end. */
   readonly marks: readonly Mark[];
+  /** The lines that are to be left out, in order. Nothing is proved of them. */
+  readonly holes: readonly Span[];
 }
 
 /** A thread can't load TypeScript, so the sources use the built file too. */
@@ -79,7 +93,24 @@ async function scanSideBySide([first, ...others]: readonly Stretch[]): Promise<R
   }
 }
 
-/** Undefined if a line between these bytes is not of the form, or is not UTF-8. */
+/** Takes the odd lines that stay after all. Undefined if one of them is not of the form. */
+async function sift(
+  { path, pattern, end, lastLineEnd }: Stretch,
+  odd: readonly Span[],
+  sifting: Sifting | undefined,
+): Promise<Omit<ScannedFile, 'marks'> | undefined> {
+  const lines = await bytesOfEach(path, odd);
+  const areOut = (await sifting?.areOut(lines)) ?? [];
+  const matcher = new LineMatcher({ ...pattern, tolerance: undefined });
+  for (const [at, line] of lines.entries()) {
+    if (areOut[at] || matcher.take(line) > 0) continue;
+    if (odd[at]!.end < end || matcher.take(Buffer.concat([line, Buffer.from(lastLineEnd!)])) === 0)
+      return undefined;
+  }
+  return { isPlain: matcher.isPlain, holes: odd.filter((_, at) => areOut[at]) };
+}
+
+/** Undefined if a line between these bytes is neither of the form nor left out, or is not UTF-8. */
 export async function scanLines(
   path: string,
   { parts, line, lineEnd }: LineForm,
@@ -87,13 +118,21 @@ export async function scanLines(
 ): Promise<ScannedFile | undefined> {
   if (parts.length > MAX_PARTS) return undefined;
   const { start = 0, end = (await stat(path)).size, threads = threadsFor(end - start) } = options;
-  const pattern = { parts, around: line(parts.map(() => '\0')).split('\0') };
+  const { sifting } = options;
+  const tolerance = sifting && { row: sifting.row, badRows: sifting.badRows };
+  const pattern = { parts, around: line(parts.map(() => '\0')).split('\0'), tolerance };
   const whole = { path, pattern, start, end, lastLineEnd: lineEnd };
   const reached = await scanSideBySide(await cutInto(whole, threads));
   // After a wrong cut this reads the rest. At a bad line it stops again.
   const { position } = reached.at(-1)!;
   if (position < end) reached.push(await scanStretch({ ...whole, start: position }));
   if (reached.at(-1)!.position < end) return undefined;
+  const sifted = await sift(
+    whole,
+    reached.flatMap(({ odd }) => odd),
+    sifting,
+  );
+  if (!sifted) return undefined;
   const marks: Mark[] = [{ position: start, lines: 0 }];
   for (const stretch of reached) {
     const before = marks.at(-1)!.lines;
@@ -101,6 +140,7 @@ export async function scanLines(
   }
   return {
     marks,
-    isPlain: parts.map((_, at) => reached.every(({ isPlain }) => isPlain[at])),
+    holes: sifted.holes,
+    isPlain: parts.map((_, at) => [...reached, sifted].every(({ isPlain }) => isPlain[at])),
   };
 }

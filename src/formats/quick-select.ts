@@ -1,6 +1,6 @@
 /**
  * Has DuckDB read a file by itself. The query fails on anything that it might read otherwise than
- * `TypedTable` does, and the file is then read row by row.
+ * `TypedTable` does.
  */
 import { formsOf } from '../columns/type-forms.js';
 import { sqlName, sqlString } from '../duckdb/sql-text.js';
@@ -12,10 +12,13 @@ import { JsonTable } from './json-table.js';
 import type { Metamodel } from './metamodel.js';
 import { ParquetTable } from './parquet-table.js';
 import {
+  fieldRead,
+  guardedRead,
   isPlainlyPointed,
   type QuickCell,
   type QuickContext,
-  type QuickSource,
+  type Scan,
+  type TextSource,
 } from './quick-source.js';
 import type { Table } from './table.js';
 import type { ProvedText } from './text-slices.js';
@@ -36,24 +39,37 @@ import {
 interface Steps {
   /** Named expressions. Each sees those before it. */
   readonly steps: readonly string[];
+  /** NULL where DuckDB can't vouch for it. */
   readonly value: string;
+  /** Not NULL where the cell holds something. */
+  readonly given: string;
 }
 
-/** Its SELECTs have the metamodel's typed columns, `_file` and `_row`. */
-export interface QuickRows {
-  readonly select: string;
-  /** Otherwise `_row` is null. */
-  readonly isNumbered: boolean;
-  /** For slices: the file, and a SELECT from one like it. */
-  readonly text?: (ProvedText & { selectFrom(from: string): string }) | undefined;
+/** The SELECTs of a text, or of a file with some of its lines. */
+interface TextSelects {
+  /** It may be limited to the first rows. */
+  select(path: string, rows?: number): string;
+  /** It does not fail. Its `_row` counts from 0, and `_is_doubted` marks what `select` would fail on. */
+  guardedSelect(path: string): string;
 }
+
+export interface QuickText {
+  readonly text: ProvedText;
+  readonly selects: TextSelects;
+}
+
+/** Each SELECT has the metamodel's typed columns, `_file` and `_row`, which is null unless it is said to count. */
+export type QuickRows = { readonly select: string; readonly isNumbered: boolean } | QuickText;
 
 const ROW_NUMBER = 'file_row_number';
 
-const orGiveUp = (value: string, given: string): string =>
+const orGiveUp = ({ value, given }: Steps): string =>
   value === given
     ? given
     : `coalesce(${value}, CASE WHEN ${given} IS NOT NULL THEN error('not plain') END)`;
+
+const isDoubted = ({ value, given }: Steps): string =>
+  `CASE WHEN ${value} IS NULL THEN ${given} IS NOT NULL ELSE false END`;
 
 /** A cell after `trim` and `nullValues`. */
 function cleanedSql(
@@ -112,10 +128,11 @@ function textSteps(
     `${found.provedFormat ? strptimeSql(text, found.provedFormat) : guessOf(text)} AS ${guess}`,
   ];
   const value = parseSql({ text, guess, format }, type, zone);
-  if (!isBare) return { steps, value: orGiveUp(value, text) };
+  if (!isBare) return { steps, value, given: text };
   const tidy = { text: 'tidy', guess: guessOf('tidy'), format };
-  const retry = `list_transform([${tidied}], lambda tidy: ${orGiveUp(parseSql(tidy, type, zone), 'tidy')})[1]`;
-  return { steps, value: `coalesce(${value}, CASE WHEN ${text} <> '' THEN ${retry} END)` };
+  const retry = `list_transform([${tidied}], lambda tidy: ${parseSql(tidy, type, zone)})[1]`;
+  const ifFilled = (sql: string): string => `CASE WHEN ${text} <> '' THEN ${sql} END`;
+  return { steps, value: `coalesce(${value}, ${ifFilled(retry)})`, given: ifFilled(tidied) };
 }
 
 function stepsOf(
@@ -125,38 +142,85 @@ function stepsOf(
   context: QuickContext,
 ): Steps | undefined {
   const { type, format } = typed.readers[at]!.column;
-  if (!found) return { steps: [], value: `CAST(NULL AS ${formsOf(type).duckdb})` };
+  const none = `CAST(NULL AS ${formsOf(type).duckdb})`;
+  if (!found) return { steps: [], value: none, given: none };
   const cell = `_cell${at}`;
   const steps = [`${found.sql} AS ${cell}`];
-  if (found.isExact) return { steps, value: cell };
+  if (found.isExact) {
+    const given = `_given${at}`;
+    if (!found.given) return { steps, value: cell, given: cell };
+    return { steps: [`${steps[0]}, ${found.given} AS ${given}`], value: cell, given };
+  }
   const family = familyOf(found.type);
   const isCount = family === 'number' && format !== undefined && /INT/.test(found.type);
   if (family === 'text' || isCount) return textSteps(found, at, typed, context);
   const isOfItsKind = family === 'time' ? isTemporal(type) : format === undefined;
   if (context.metamodel.nullValues || !isOfItsKind) return undefined;
   const value = exactlySql({ sql: cell, type: found.type }, type, context.zone);
-  return { steps, value: orGiveUp(value, cell) };
+  return { steps, value, given: cell };
 }
 
 export const hasQuickWay = (table: Table): boolean =>
   table instanceof CsvTable || table instanceof JsonTable || table instanceof ParquetTable;
 
-async function sourceOf(
+/** A SELECT from what follows FROM. Undefined if a column needs reading row by row. */
+function selectOf(
+  { cells, row }: Omit<Scan, 'from'>,
   typed: TypedTable,
   context: QuickContext,
-): Promise<QuickSource | undefined> {
-  const { table, readers, layout } = typed;
-  if (table instanceof ParquetTable) {
-    const { source: from, values, header } = table;
-    // A column of that name would hide the number.
-    const isNumbered = !header.names.some((name) => name.toLowerCase() === ROW_NUMBER);
-    const row = isNumbered ? ROW_NUMBER : undefined;
-    return { from, row, cells: layout!.positions.map((at) => values[at]) };
-  }
-  const isUnknown = (format?: string): boolean => format !== undefined && !isSqlFormat(format);
-  if (readers.some(({ column }) => isUnknown(column.format))) return undefined;
-  if (table instanceof CsvTable) return csvSource(table, typed, context);
-  return table instanceof JsonTable ? jsonSource(table, typed, context) : undefined;
+  isGuarded = false,
+): ((from: string) => string) | undefined {
+  const columns = cells.map((cell, at) => stepsOf(cell, at, typed, context));
+  if (!cells.some(Boolean) || !columns.every((column) => column !== undefined)) return undefined;
+  const step = (depth: number): string[] => columns.flatMap(({ steps }) => steps[depth] ?? []);
+  const values = columns.map(
+    (column, at) =>
+      `${isGuarded ? column.value : orGiveUp(column)} AS ${sqlName(typed.readers[at]!.column.name)}`,
+  );
+  if (isGuarded) values.push(`${columns.map(isDoubted).join(' OR ')} AS _is_doubted`);
+  return (from) => {
+    const rows = [step(1), step(2)].reduce(
+      (inner, named) => `SELECT ${['*', ...named].join(', ')} FROM (${inner})`,
+      `SELECT ${step(0).join(', ')}, ${row ?? 'NULL'} AS _row FROM ${from}`,
+    );
+    return `SELECT ${values.join(', ')}, ${sqlString(typed.name)} AS _file, _row FROM (${rows})`;
+  };
+}
+
+function parquetRows(
+  table: ParquetTable,
+  typed: TypedTable,
+  context: QuickContext,
+): QuickRows | undefined {
+  const { source, values, header } = table;
+  // A column of that name would hide the number.
+  const isNumbered = !header.names.some((name) => name.toLowerCase() === ROW_NUMBER);
+  const cells = typed.layout!.positions.map((at) => values[at]);
+  const selectFrom = selectOf({ cells, row: isNumbered ? ROW_NUMBER : undefined }, typed, context);
+  return selectFrom && { select: selectFrom(source), isNumbered };
+}
+
+function textRows(
+  { text, scan }: TextSource,
+  typed: TypedTable,
+  context: QuickContext,
+): QuickRows | undefined {
+  const strict = scan(fieldRead);
+  const selectFrom = selectOf(strict, typed, context);
+  if (!selectFrom) return undefined;
+  const selects: TextSelects = {
+    select: (path, rows) =>
+      selectFrom(
+        rows === undefined ? strict.from(path) : `(FROM ${strict.from(path)} LIMIT ${rows})`,
+      ),
+    guardedSelect(path) {
+      const { cells, from } = scan(guardedRead);
+      return selectOf({ cells, row: 'row_number() OVER () - 1' }, typed, context, true)!(
+        from(path),
+      );
+    },
+  };
+  return { text, selects };
 }
 
 /** Undefined if the file needs reading row by row. The table must have observed its first rows. */
@@ -164,25 +228,13 @@ export async function quickSelect(
   typed: TypedTable,
   context: QuickContext,
 ): Promise<QuickRows | undefined> {
-  const source = await sourceOf(typed, context);
-  if (!source?.cells.some(Boolean)) return undefined;
-  const columns = source.cells.map((cell, at) => stepsOf(cell, at, typed, context));
-  if (!columns.every((column) => column !== undefined)) return undefined;
-  const step = (depth: number): string[] => columns.flatMap(({ steps }) => steps[depth] ?? []);
-  const values = columns.map(
-    ({ value }, at) => `${value} AS ${sqlName(typed.readers[at]!.column.name)}`,
-  );
-  const { row, text } = source;
-  const selectFrom = (from: string): string => {
-    const rows = [step(1), step(2)].reduce(
-      (inner, named) => `SELECT ${['*', ...named].join(', ')} FROM (${inner})`,
-      `SELECT ${step(0).join(', ')}, ${row ?? 'NULL'} AS _row FROM ${from}`,
-    );
-    return `SELECT ${values.join(', ')}, ${sqlString(typed.name)} AS _file, _row FROM (${rows})`;
-  };
-  return {
-    select: selectFrom(source.from),
-    isNumbered: row !== undefined,
-    text: text && { ...text, selectFrom },
-  };
+  const { table, readers } = typed;
+  if (table instanceof ParquetTable) return parquetRows(table, typed, context);
+  const isUnknown = (format?: string): boolean => format !== undefined && !isSqlFormat(format);
+  if (readers.some(({ column }) => isUnknown(column.format))) return undefined;
+  const source =
+    table instanceof CsvTable
+      ? await csvSource(table, typed, context)
+      : await jsonSource(table as JsonTable, typed, context);
+  return source && textRows(source, typed, context);
 }

@@ -5,6 +5,7 @@ import { formsOf } from '../columns/type-forms.js';
 import type { TimeZone } from '../time/time-zone.js';
 import { type ColumnReader, isNumeric } from './column-reader.js';
 import type { Content } from './content.js';
+import type { Sifting } from './line-scan.js';
 import type { Metamodel } from './metamodel.js';
 import type { ProvedText } from './text-slices.js';
 import type { TypedTable } from './typed-table.js';
@@ -15,23 +16,32 @@ export interface QuickContext {
   readonly zone: TimeZone;
   /** For a copy of a text that DuckDB can't read where it is. */
   readonly copyPath: string;
+  /** What a scan may leave out, given the pattern of any one row. */
+  sifting(row: string): Sifting;
 }
 
 export interface QuickCell extends SqlValue {
   /** It is the column's value already, and needs no check. */
   readonly isExact?: boolean;
+  /** The text that it was cast from, where a failed cast gives NULL. */
+  readonly given?: string;
   /** It is a text that has this format's pattern. */
   readonly provedFormat?: string | undefined;
 }
 
-export interface QuickSource {
-  /** What follows FROM. */
-  readonly from: string;
+/** How DuckDB reads a file. */
+export interface Scan {
+  /** What follows FROM, for the file or for a text like it. */
+  from(path: string): string;
   /** An expression that numbers the rows, if the format has one. */
   readonly row?: string | undefined;
-  readonly text?: ProvedText;
   /** By column. Undefined for one that the file lacks. */
   readonly cells: readonly (QuickCell | undefined)[];
+}
+
+export interface TextSource {
+  readonly text: ProvedText;
+  scan(read: typeof fieldRead): Scan;
 }
 
 /** In UTF-8, a character that `String.prototype.trim` takes off. */
@@ -113,6 +123,13 @@ export function fieldRead(field: string, typed: TypedTable, reader?: ColumnReade
         cell: { sql: `make_timestamptz(epoch_us(${field}))`, type, isExact: true },
       }
     : { as: type, cell: { sql: field, type, isExact: true } };
+}
+
+/** The same, but no value makes DuckDB's reader fail, as 30 February would. */
+export function guardedRead(field: string, typed: TypedTable, reader?: ColumnReader): FieldRead {
+  const { as } = fieldRead(field, typed, reader);
+  const { cell } = fieldRead(`TRY_CAST(${field} AS ${as})`, typed, reader);
+  return { as: 'VARCHAR', cell: { ...cell, given: field } };
 }
 
 /** The path of a file with the text from a character on, unpacked and in UTF-8. A copy has no byte-order mark. */

@@ -7,6 +7,14 @@ import { Spool } from './spool.js';
 import { objectJson, rowTooLong, type TableRow } from './table.js';
 import { naming, type RowFault, type TypedTable } from './typed-table.js';
 
+/** The rows of a part that no sink gets. */
+export interface Aside {
+  /** In file and line order. */
+  readonly rejected: readonly RejectedRow[];
+  /** Rows of totals. */
+  readonly skipped: number;
+}
+
 interface SpooledFile extends FileReport {
   readonly firstRow: number;
   reopen(): Promise<TypedTable>;
@@ -20,9 +28,8 @@ const rejection = (typed: TypedTable, row: TableRow, fault: RowFault): RejectedR
 });
 
 /** One part of a batch: files that are read row by row, which can say exactly what is wrong. */
-export class RowByRowPart {
+export class RowByRowPart implements Aside {
   readonly files: SpooledFile[] = [];
-  /** Rows of totals. */
   skipped = 0;
   readonly #metamodel: Metamodel;
   readonly #spool: Spool;
@@ -37,7 +44,6 @@ export class RowByRowPart {
     this.#allowance = (metamodel.maxBadRows ?? 0) - rejectedBefore;
   }
 
-  /** In file and line order. */
   get rejected(): RejectedRow[] {
     return [...this.#rejected].sort(([left], [right]) => left - right).map(([, row]) => row);
   }

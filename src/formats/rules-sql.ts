@@ -144,6 +144,16 @@ export class Rules {
     }));
   }
 
+  /** The numbers of the first rows that are bad, or that a guarded SELECT doubts. */
+  async doubted(database: DuckDb, rows: string, limit: number): Promise<number[]> {
+    const { sql, breaches } = this.#apply(rows, true);
+    const conditions = ['_is_doubted', ...breaches.map(({ condition }) => `(${condition})`)];
+    const found = await database.rows<{ _row: bigint }>(
+      `SELECT _row FROM (${sql}) WHERE ${conditions.join(' OR ')} LIMIT ${limit}`,
+    );
+    return found.map(({ _row }) => Number(_row)).sort((left, right) => left - right);
+  }
+
   /** With `isGuarded`, an expression that fails on a row makes that row bad, not the query. */
   #apply(rows: string, isGuarded: boolean): { sql: string; breaches: Breach[] } {
     const { columns, key, where, deleteWhen } = this.#metamodel;

@@ -21,8 +21,8 @@ export interface Mark {
   readonly lines: number;
 }
 
-export interface Reached extends Pick<Scanned, 'isPlain'> {
-  /** Up to here, the stretch is whole lines of the form, in UTF-8. */
+export interface Reached extends Pick<Scanned, 'isPlain' | 'odd'> {
+  /** Up to here, the stretch is whole lines of the form or odd ones, in UTF-8. */
   readonly position: number;
   /** Some places on the way, after the start and up to `position`. */
   readonly marks: readonly Mark[];
@@ -48,18 +48,22 @@ async function scanFile(file: FileHandle, stretch: Stretch): Promise<Reached> {
     const most = Math.min(BUFFER_BYTES, end - position);
     const { bytesRead } = await file.read(buffer, 0, Math.min(readBytes, most), position);
     const bytes = buffer.subarray(0, bytesRead);
-    let taken = matcher.take(bytes);
+    let taken = matcher.take(bytes, position);
     if (taken === 0 && readBytes < most) {
       readBytes *= 2;
       continue;
     }
     if (taken === 0 && lastLineEnd !== undefined && most < BUFFER_BYTES) {
       const last = Buffer.concat([bytes, Buffer.from(lastLineEnd)]);
-      if (matcher.take(last) === last.length) taken = bytes.length;
+      if (matcher.take(last, position) === last.length) taken = bytes.length;
     }
     if (taken === 0 || !isUtf8(bytes.subarray(0, taken))) break;
     position += taken;
     marks.push({ position, lines: matcher.lines });
   }
-  return { position, marks, isPlain: matcher.isPlain };
+  // A last line may have been given its end, and lines that are not UTF-8 were not taken after all.
+  const odd = matcher.odd
+    .filter(({ start }) => start < position)
+    .map((line) => ({ ...line, end: Math.min(line.end, position) }));
+  return { position, marks, isPlain: matcher.isPlain, odd };
 }

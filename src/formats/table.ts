@@ -51,6 +51,8 @@ export interface Table {
   readonly delimiter?: string;
   /** Starts from the first row at each call. One reading must end before the next starts. */
   rows(): AsyncIterable<readonly TableRow[]>;
+  /** The rows in some whole lines from the middle of a text, once its first rows have been read. */
+  rowsIn?(text: string): TableRow[];
 }
 
 /** A fault that ends the reading of a file. The message continues the file's name. */
@@ -70,6 +72,8 @@ export const rowTooLong = (line: number, hint = ''): UnreadableError =>
     `the row is longer than the limit of ${counted(MAX_ROW_LENGTH, 'character')}.${hint}`,
     line,
   );
+
+export const countLineEnds = (text: string): number => text.match(/\r\n?|\n/g)?.length ?? 0;
 
 export const cellText = (cell: Cell | undefined): string =>
   typeof cell === 'string' ? cell : (cell?.text ?? '');

@@ -1,18 +1,25 @@
 /** DuckDB can't start in the middle of a text file, so a slice is a copy of some of its lines. */
 import { rm } from 'node:fs/promises';
 import type { SlicedText } from './batch.js';
-import { bytesAt, withFile } from './file-bytes.js';
+import { bytesAt, type Span, withFile } from './file-bytes.js';
 import type { Mark } from './stretch-scan.js';
 
-/** A file whose lines a scan has proved. */
+/** A line that is left out of what DuckDB reads. */
+export interface Hole extends Span {
+  readonly isTotals?: boolean;
+}
+
+/** A file whose lines a scan has proved, but for its holes. */
 export interface ProvedText {
   readonly path: string;
   /** The first is where the lines start, and the last where they end. */
   readonly marks: readonly Mark[];
+  /** In order. DuckDB can read only a copy without them. */
+  readonly holes: readonly Hole[];
+  /** The pattern of any one row with its end, if rows can be left out. */
+  readonly row: string | undefined;
   /** Otherwise some may be blank. */
   readonly isRowPerLine: boolean;
-  /** What follows FROM to read it, or a file like it. */
-  from(path: string): string;
   /** What makes a file of some lines, before and after them. */
   readonly opening: Buffer | string;
   readonly closing: string;
@@ -51,11 +58,11 @@ function cutsOf(marks: readonly Mark[], count: number): Mark[] {
   return [...new Set(cuts)];
 }
 
-/** The copies' paths start with `copyPath`. */
+/** The copies' paths start with `copyPath`. A SELECT from a file may be limited to its first rows. */
 export function slicedText(
   text: ProvedText,
   copyPath: string,
-  selectFrom: (from: string) => string,
+  selectFrom: (path: string, rows?: number) => string,
 ): SlicedText {
   return {
     bytes: text.marks.at(-1)!.position,
@@ -66,12 +73,11 @@ export function slicedText(
         async read(use) {
           const next = cuts[at + 1]!;
           // The first needs no copy if its rows can be counted off.
-          if (at === 0 && text.isRowPerLine)
-            return use(selectFrom(`(FROM ${text.from(text.path)} LIMIT ${next.lines})`));
+          if (at === 0 && text.isRowPerLine) return use(selectFrom(text.path, next.lines));
           const path = `${copyPath}-${at}`;
           try {
             await copyLines(text, position, next.position, path);
-            return await use(selectFrom(text.from(path)));
+            return await use(selectFrom(path));
           } finally {
             await rm(path, { force: true });
           }

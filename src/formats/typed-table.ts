@@ -51,6 +51,7 @@ export class TypedTable {
   readonly layout: Layout | undefined;
   readonly #matcher: HeaderMatcher;
   readonly #options: FileOptions;
+  readonly #zone: TimeZone;
   /** By column: whether the file names it, as far as it has been read. */
   readonly #isPresent: boolean[];
   #last: { names: readonly string[]; layout: Layout } | undefined;
@@ -68,10 +69,11 @@ export class TypedTable {
     this.readers = matcher.columns.map((column) => new ColumnReader(column, options, zone));
     this.#matcher = matcher;
     this.#options = options;
+    this.#zone = zone;
     this.#isPresent = matcher.columns.map(() => false);
     this.layout = table.header && this.layoutOf(table.header.names);
     if (this.layout?.fault) throw new UnreadableError(this.layout.fault, table.header?.line);
-    const stray = table.header?.above?.find(({ cells }) => this.#looksLikeData(cells, zone));
+    const stray = table.header?.above?.find(({ cells }) => this.#looksLikeData(cells));
     if (stray) {
       const cause = 'the row looks like data, but is above the header. Move it down, or remove it.';
       throw new BadFileError(name, this.reason(stray, { cause }));
@@ -130,6 +132,20 @@ export class TypedTable {
       if (count >= FIRST_ROWS && !this.readers.some(awaitsDay)) break;
     }
     this.#elect();
+  }
+
+  /** Some of its rows, to be read in the styles that are known so far. */
+  excerpt(rows: readonly TableRow[]): TypedTable {
+    const { unit, header, delimiter } = this.table;
+    const table = {
+      ...{ unit, header, delimiter },
+      async *rows(): AsyncGenerator<readonly TableRow[]> {
+        yield rows;
+      },
+    };
+    const excerpt = new TypedTable(this.name, table, this.#matcher, this.#options, this.#zone);
+    for (const [at, reader] of excerpt.readers.entries()) reader.style = this.readers[at]!.style;
+    return excerpt;
   }
 
   async *rows(): AsyncGenerator<TypedRow[]> {
@@ -201,12 +217,12 @@ export class TypedTable {
   }
 
   /** Whether the cells fill every column that isn't text with a value of its type. */
-  #looksLikeData(cells: readonly Cell[], zone: TimeZone): boolean {
+  #looksLikeData(cells: readonly Cell[]): boolean {
     const { positions } = this.layout!;
     const verdicts = this.#matcher.columns.flatMap((column, at) => {
       if (column.type.kind === 'string' || positions[at]! < 0) return [];
       const cell = cells[positions[at]!];
-      return !isBlank(cell) && new ColumnReader(column, this.#options, zone).accepts(cell);
+      return !isBlank(cell) && new ColumnReader(column, this.#options, this.#zone).accepts(cell);
     });
     return verdicts.length > 0 && verdicts.every(Boolean);
   }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { type LineForm, scanLines } from '../../src/formats/line-scan.js';
+import { type LineForm, type Sifting, scanLines } from '../../src/formats/line-scan.js';
 import { saved } from './reading.js';
 
 /** A number, which may be padded, and a text, which may be in quotes. */
@@ -40,5 +40,24 @@ test.each<[string, string, object | undefined]>([
           .replace(/"[^"]*"/, '')
           .match(/.+/g) ?? [],
       ).toHaveLength(lines);
+  }
+});
+
+test.each<[string, string, string[] | undefined]>([
+  ['bad lines anywhere', `x\n${LINES}x,1\n${LINES}x`, ['x\n', 'x,1\n', 'x']],
+  ['a bad line beside a cut inside a value', `${LINES}x\n${DECOY}x\n${LINES}`, ['x\n', 'x\n']],
+  ['an odd line that stays, but is not of the form', `${LINES}y\n${LINES}`, undefined],
+  ['far more bad lines than are allowed', `${LINES}${'x\n'.repeat(500)}`, undefined],
+  ['a bad line that is not UTF-8', `${LINES}x\xff\n${LINES}`, undefined],
+])('any number of threads leaves out the same of %s', async (_, text, expected) => {
+  const { path } = saved('lines', Buffer.from(text, 'latin1'));
+  const sifting: Sifting = {
+    row: '(?:[^"\\n]|"[^"]*")*\\n',
+    badRows: 3,
+    areOut: async (lines) => lines.map((line) => String(line).startsWith('x')),
+  };
+  for (const threads of [1, 2, 3]) {
+    const scanned = await scanLines(path, FORM, { threads, sifting });
+    expect(scanned?.holes.map(({ start, end }) => text.slice(start, end))).toEqual(expected);
   }
 });

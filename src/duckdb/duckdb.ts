@@ -20,10 +20,19 @@ const DEFAULT_MEMORY_LIMIT_MB = 1024;
 const MB_PER_THREAD = 128;
 const DEFAULT_POOL_THREADS = 4;
 
+/** The same work would fail again. */
+export class LackOfMemoryError extends LakeweirError {}
+
 /** DuckDB's own advice names settings that a user can't reach. */
 function explainLackOfMemory(cause: unknown): never {
   if (!messageOf(cause).startsWith('Out of Memory Error')) throw cause;
-  throw new LakeweirError(
+  if (messageOf(cause).includes('max_temp_directory_size')) {
+    throw new LakeweirError(
+      "The data folder's disk has too little room for work that outgrows memory. Make room.",
+      { cause },
+    );
+  }
+  throw new LackOfMemoryError(
     'The work needs more memory than DuckDB may use, as when thousands of very long rows are compared. Do it in smaller parts.',
     { cause },
   );

@@ -1,4 +1,5 @@
 import { LakeweirError } from '../diagnostics/errors.js';
+import { LackOfMemoryError } from '../duckdb/duckdb.js';
 import { BadFileError, type BatchReport, type RowSink } from '../formats/batch.js';
 import { BatchReader } from '../formats/batch-reader.js';
 import type { StageTransaction } from '../lake/stage-transaction.js';
@@ -36,6 +37,13 @@ const unreadable = ({ name }: LandFile): Hold => ({
   reason: `${name} can't be read. Give Lakeweir's user the right to read it.`,
 });
 
+/** Throws the error again if another try may pass. */
+function holdFor(error: unknown): Hold {
+  if (error instanceof LackOfMemoryError) return { cause: 'bad-file', reason: error.message };
+  if (!(error instanceof BadFileError)) throw error;
+  return { cause: 'bad-file', culprit: error.file, reason: error.message };
+}
+
 /** Rejects when one of the metamodel's defaults, formats or expressions can't work. */
 export const createReader = ({
   entity,
@@ -71,11 +79,7 @@ export class BatchLoader {
       if (!(await areUntouched(folder, taken))) return CHANGED;
       if (hashing.status === 'rejected') throw hashing.reason;
       if (hashing.value.includes(null)) return unreadable(taken[hashing.value.indexOf(null)]!);
-      if (reading.status === 'rejected') {
-        const error = reading.reason;
-        if (!(error instanceof BadFileError)) throw error;
-        return { cause: 'bad-file', culprit: error.file, reason: error.message };
-      }
+      if (reading.status === 'rejected') return holdFor(reading.reason);
       const replacesRows = mode === 'end-of-day' && view.head.files.length > 0;
       if (replacesRows && !isForced(batch) && (await this.#isEmpty(transaction))) {
         return wouldEmpty(entity, batch);

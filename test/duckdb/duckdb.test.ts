@@ -51,6 +51,16 @@ test('a stream may be left early, and one that fails throws', async () => {
   await expect(failing()).rejects.toThrow('late');
 });
 
+test('a lack of room to spill is not taken for a lack of memory', async () => {
+  await withDuckDb({ timezone: 'UTC', spillFolder: folder, memoryLimitMb: 32 }, async (small) => {
+    await small.run("SET max_temp_directory_size = '1MB'");
+    const filling = small.run(
+      'CREATE TEMP TABLE t AS SELECT md5(i::VARCHAR) FROM range(5000000) t(i)',
+    );
+    await expect(filling).rejects.toThrow('too little room');
+  });
+});
+
 test('a lack of memory is explained', async () => {
   const select = "SELECT list(i || repeat('x', 1000)) FROM range(100000) t(i)";
   await withDuckDb({ timezone: 'UTC', spillFolder: folder, memoryLimitMb: 16 }, async (small) => {

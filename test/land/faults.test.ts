@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readTopic } from '../../src/app/read-topic.js';
 import { runWorker } from '../../src/app/worker.js';
+import { DuckDb } from '../../src/duckdb/duckdb.js';
 import { BatchReader } from '../../src/formats/batch-reader.js';
 import { EMBEDDED, KAFKA_JSON, type Outcome, parseLines } from '../support/project.js';
 import { csv, filesUnder, LakeProject } from './lake-project.js';
@@ -71,6 +72,31 @@ test('several ingest commands at once load each file once', async () => {
     'b.csv staged',
     '1 staged',
     'b.csv held',
+  ]);
+});
+
+test('a worker holds a batch that memory is too small for, and does not try it again', async () => {
+  const project = new LakeProject({
+    mode: 'intraday',
+    columns: { sku: 'string', qty: 'int', note: 'string' },
+  });
+  const rows = Array.from({ length: 200 }, (_, at) => `${at},1,${String(at).repeat(100_000)}\n`);
+  project.drop({ 'a.csv': `sku,qty,note\n${rows.join('')}` });
+  const { open } = DuckDb;
+  const spies = [
+    vi
+      .spyOn(DuckDb, 'open')
+      .mockImplementation((options) => open({ ...options, memoryLimitMb: 16 })),
+    vi.spyOn(BatchReader.prototype, 'read'),
+  ];
+  onTestFinished(() => {
+    for (const spy of spies) spy.mockRestore();
+  });
+  for (let runs = 0; runs < 2; runs++)
+    await runWorker(project.opened, { stop: new AbortController().signal, drain: true });
+  expect(spies[1]).toHaveBeenCalledOnce();
+  expect(await project.json('ledger', 'stock')).toMatchObject([
+    { file: 'a.csv', status: 'held', reason: expect.stringContaining('smaller parts') },
   ]);
 });
 

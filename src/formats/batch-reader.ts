@@ -7,7 +7,6 @@ import type { TimeZone } from '../time/time-zone.js';
 import type { BatchReport, FileReport, RejectedRow, RowSink, SourceFile } from './batch.js';
 import { Content } from './content.js';
 import { HeaderMatcher } from './headers.js';
-import type { Sifting } from './line-scan.js';
 import type { Metamodel } from './metamodel.js';
 import { openTable } from './open-table.js';
 import { ParquetTable } from './parquet-table.js';
@@ -142,20 +141,31 @@ export class BatchReader {
   }
 
   async #readFile(file: SourceFile, content: Content, reading: Reading): Promise<void> {
-    const typed = await this.#open(file, content);
+    let typed = await this.#open(file, content);
     const isPacked = content.isGzipped || typed.table instanceof ParquetTable;
     const size = content.size * (isPacked ? PACKING : 1);
     if (size >= this.#quickFromBytes && hasQuickWay(typed.table)) {
       await this.#finishPart(reading);
       if (await this.#readQuickly(typed, reading)) return;
+      // The styles that were guessed for DuckDB must not decide.
+      typed = await this.#open(file, content);
     }
     reading.open ??= this.#newPart(reading);
     await reading.open.add(typed, async () => this.#open(file, await this.#contentOf(file)));
     if (reading.open.files.length >= MAX_FILES_PER_PART) await this.#finishPart(reading);
   }
 
-  #newPart({ folder, rejected }: Reading): RowByRowPart {
-    return new RowByRowPart(this.#metamodel, join(folder, 'spool'), rejected.length);
+  /** How many more bad rows the batch may have. */
+  #allowance({ rejected }: Reading): number {
+    return (this.#metamodel.maxBadRows ?? 0) - rejected.length;
+  }
+
+  #newPart(reading: Reading): RowByRowPart {
+    return new RowByRowPart(
+      this.#metamodel,
+      join(reading.folder, 'spool'),
+      this.#allowance(reading),
+    );
   }
 
   #contentOf({ path }: SourceFile): Promise<Content> {
@@ -177,16 +187,15 @@ export class BatchReader {
       database: this.#database,
       rules: this.#rules,
       copyPath: join(reading.folder, 'sifted'),
-      badRows: (this.#metamodel.maxBadRows ?? 0) - reading.rejected.length,
+      allowance: this.#allowance(reading),
       newPart: () => this.#newPart(reading),
     });
-    const sifting = (row: string): Sifting => sifter.sifting(row);
     try {
       const rows = await quickSelect(typed, {
         metamodel: this.#metamodel,
         zone: this.#zone,
         copyPath,
-        sifting,
+        judgeOf: (rowPattern) => sifter.judgeOf(rowPattern),
       });
       if (rows === undefined) return false;
       if (!('text' in rows)) return await this.#tryFile(typed, rows, NONE_ASIDE, reading);

@@ -1,7 +1,6 @@
 /** A delimited file as DuckDB reads it, once a scan has ruled out all that its reader would hide. */
 import { stat } from 'node:fs/promises';
 import { sqlReadPath, sqlString } from '../duckdb/sql-text.js';
-import { CsvParser } from './csv-parser.js';
 import type { CsvTable } from './csv-table.js';
 import { bytesAt } from './file-bytes.js';
 import { isTotals } from './grid.js';
@@ -18,8 +17,8 @@ import {
   scannedFormat,
   type TextSource,
 } from './quick-source.js';
-import type { Mark } from './stretch-scan.js';
-import type { Hole } from './text-slices.js';
+import { lastLines } from './text-lines.js';
+import type { ProvedText } from './text-slices.js';
 import type { TypedTable } from './typed-table.js';
 import { trimmedSql } from './value-sql.js';
 
@@ -34,37 +33,32 @@ interface Body {
   readonly start: number;
   readonly end: number;
   readonly lineEnd: string;
-  /** Where the last row starts, if it looks like one of totals. */
-  readonly totalsStart?: number;
 }
 
-/** Undefined for a file that ends with its header, or whose totals are no line below another. */
-async function bodyOf(
-  path: string,
-  table: CsvTable,
-  findsTotals: boolean,
-): Promise<Body | undefined> {
+/** Undefined for a file that ends with its header. */
+async function bodyOf(path: string, table: CsvTable): Promise<Body | undefined> {
   const mark = String(await bytesAt(path, 0, 3)) === BYTE_ORDER_MARK ? BYTE_ORDER_MARK : '';
   const headerBytes = Buffer.byteLength(mark + table.headerText);
   const lineEnd = /^\r?\n|^\r/.exec(String(await bytesAt(path, headerBytes, 2)))?.[0];
   if (lineEnd === undefined) return undefined;
   const { size } = await stat(path);
-  const tailStart = Math.max(size - TAIL_BYTES, 0);
-  const tailBytes = await bytesAt(path, tailStart, TAIL_BYTES);
-  const tail = String(tailBytes);
+  const tail = String(await bytesAt(path, Math.max(size - TAIL_BYTES, 0), TAIL_BYTES));
   let emptyBytes = 0;
   while (tail.endsWith(lineEnd, tail.length - emptyBytes)) emptyBytes += lineEnd.length;
-  const last = tail.split(/[\r\n]/).findLast((line) => /[\p{L}\d]/u.test(line));
-  const lastRows = new CsvParser(table.delimiter).push(`${last}\n\n`, false);
-  const body = { start: headerBytes + lineEnd.length, end: size - emptyBytes, lineEnd };
-  if (!findsTotals || !lastRows.some(({ cells }) => isTotals(cells))) return body;
-  const before = tailBytes.lastIndexOf(lineEnd + last);
-  const totalsStart = tailStart + before + lineEnd.length;
-  return before >= 0 && totalsStart > body.start ? { ...body, totalsStart } : undefined;
+  return { start: headerBytes + lineEnd.length, end: size - emptyBytes, lineEnd };
+}
+
+/** Makes a hole of the last row, if that is one of totals. */
+async function withTotalsHole(text: ProvedText, table: CsvTable): Promise<ProvedText> {
+  const [, last] = await lastLines(text, 2, (line) => table.rowsIn(line).length > 0);
+  if (!last || !isTotals(table.rowsIn(last.text)[0]!.cells)) return text;
+  const { start, end } = last;
+  const earlier = text.holes.filter((hole) => hole.start < start);
+  return { ...text, holes: [...earlier, { start, end, isTotals: true }] };
 }
 
 /** Any one row, as `CsvParser` splits it. */
-function rowPattern(delimiter: string, lineEnd: string): string {
+function rowPatternOf(delimiter: string, lineEnd: string): string {
   const field = `(?: *"${IN_QUOTES}"(?!")|(?! *"))[^${bytesPattern(delimiter)}\\r\\n]*`;
   return `${field}(?:${bytesPattern(delimiter)}${field})*${bytesPattern(lineEnd)}`;
 }
@@ -152,31 +146,21 @@ export async function csvSource(
   const { delimiter } = table;
   if (!/^[\t!#-~]$/.test(delimiter)) return undefined;
   const path = await readablePath(table.content, table.headerOffset, context);
-  const body = await bodyOf(path, table, context.metamodel.totalsRow !== 'keep');
+  const body = await bodyOf(path, table);
   if (!body) return undefined;
-  const { start, end, lineEnd, totalsStart } = body;
-  const form = lineForm(table, fieldParts(table, typed, context), lineEnd);
-  const row = rowPattern(delimiter, lineEnd);
-  const scanned = await scanLines(path, form, {
-    start,
-    end: totalsStart ?? end,
-    sifting: context.sifting(row),
-  });
+  const form = lineForm(table, fieldParts(table, typed, context), body.lineEnd);
+  const rowPattern = rowPatternOf(delimiter, body.lineEnd);
+  const scanned = await scanLines(path, form, { ...body, judge: context.judgeOf(rowPattern) });
   if (!scanned) return undefined;
 
+  const { marks, holes } = scanned;
   const [isNeverBlank, ...isPlain] = scanned.isPlain;
   const isRowPerLine = isNeverBlank === true && isPlain.length > 1;
-  const [marks, holes]: [Mark[], Hole[]] = [[...scanned.marks], [...scanned.holes]];
-  if (totalsStart !== undefined) {
-    // Below blank lines alone, it would be an ordinary row.
-    if (!isNeverBlank) return undefined;
-    marks.push({ position: end, lines: marks.at(-1)!.lines + 1 });
-    holes.push({ start: totalsStart, end, isTotals: true });
-  }
   const { positions } = typed.layout!;
-  const opening = await bytesAt(path, 0, start);
+  const opening = await bytesAt(path, 0, body.start);
+  const text = { path, marks, holes, rowPattern, isRowPerLine, opening, closing: '' };
   return {
-    text: { path, marks, holes, row, isRowPerLine, opening, closing: '' },
+    text: context.metamodel.totalsRow === 'keep' ? text : await withTotalsHole(text, table),
     scan(read) {
       const fields = isPlain.map((plain, at) =>
         read(`_field${at}`, typed, plain ? typed.readers[positions.indexOf(at)] : undefined),

@@ -27,6 +27,3 @@ export async function bytesOf(file: FileHandle, { start, end }: Span): Promise<B
 
 export const bytesAt = (path: string, start: number, length: number): Promise<Buffer> =>
   withFile(path, 'r', (file) => bytesOf(file, { start, end: start + length }));
-
-export const bytesOfEach = (path: string, spans: readonly Span[]): Promise<Buffer[]> =>
-  withFile(path, 'r', (file) => Promise.all(spans.map((span) => bytesOf(file, span))));

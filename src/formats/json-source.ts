@@ -47,7 +47,7 @@ interface Framing {
   /** The pattern of what may lie between an object's tokens. */
   readonly gap: string;
   readonly lineEnd: string;
-  readonly row?: string;
+  readonly rowPattern?: string;
   /** The pattern of a line, given one that takes no text and rules out a blank line if it can. */
   around(object: string, isFilled: string): string;
 }
@@ -58,7 +58,7 @@ const LINES: Framing = {
   format: 'newline_delimited',
   gap: ' ?',
   lineEnd: '\n',
-  row: '[^\\r\\n]*\\r?\\n',
+  rowPattern: '[^\\r\\n]*\\r?\\n',
   edges: { opening: '', closing: '' },
   around: (object, isFilled) => `${isFilled}(?:${object})?\\r?\\n`,
 };
@@ -139,16 +139,20 @@ export async function jsonSource(
   typed: TypedTable,
   context: QuickContext,
 ): Promise<TextSource | undefined> {
-  const rows = await firstRows(table);
+  const fits = ({ names }: TableRow): boolean => {
+    const { fault, unnamed } = typed.layoutOf(names);
+    return !fault && unnamed.length === 0;
+  };
+  const rows = (await firstRows(table)).filter(fits);
   const keys = rows.reduce<readonly string[]>(
     (most, { names }) => (names.length > most.length ? names : most),
     [],
   );
-  const { positions, unnamed, fault } = typed.layoutOf(keys);
+  const { positions } = typed.layoutOf(keys);
   const firstColumn = keys.findIndex((_, at) => positions.includes(at));
   // DuckDB needs names that are not empty, and that differ in more than case.
   const areNames = new Set(['', ...keys.map((key) => key.toLowerCase())]).size > keys.length;
-  if (fault || unnamed.length > 0 || firstColumn < 0 || !areNames) return undefined;
+  if (firstColumn < 0 || !areNames) return undefined;
   const nested = new Set(rows.flatMap(nestedKeys));
   if (nested.size > MAX_NESTED_KEYS) return undefined;
 
@@ -160,7 +164,7 @@ export async function jsonSource(
     table.content.markedEncoding !== undefined,
   );
   const framing = (await arrayFraming(path)) ?? LINES;
-  const { gap, lineEnd, row } = framing;
+  const { gap, lineEnd, rowPattern } = framing;
   const parts = readers.map((reader, at) =>
     reader
       ? valuePart(reader, typed, context)
@@ -177,14 +181,14 @@ export async function jsonSource(
   const scanned = await scanLines(
     path,
     { parts: [FILLED, ...parts], lineEnd, line },
-    { ...framing.range, sifting: row === undefined ? undefined : context.sifting(row) },
+    { ...framing.range, judge: rowPattern === undefined ? undefined : context.judgeOf(rowPattern) },
   );
   if (!scanned) return undefined;
 
   const [isRowPerLine, ...isPlain] = scanned.isPlain;
   const { marks, holes } = scanned;
   return {
-    text: { ...framing.edges, path, marks, holes, row, isRowPerLine: isRowPerLine === true },
+    text: { ...framing.edges, path, marks, holes, rowPattern, isRowPerLine: isRowPerLine === true },
     scan(read) {
       const fields = positions.map((position, column) => {
         if (position < 0) return undefined;

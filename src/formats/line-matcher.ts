@@ -1,4 +1,4 @@
-import type { Span } from './file-bytes.js';
+import { type OddLine, OddLines, type Tolerance } from './odd-lines.js';
 
 /** Patterns over bytes, with no capturing group. None may match one text in two ways. */
 export interface LinePart {
@@ -6,13 +6,6 @@ export interface LinePart {
   readonly plain?: string | undefined;
   /** Every spelling that is allowed, the plain ones included. */
   readonly any: string;
-}
-
-/** A few lines may be passed over, so that one bad row neither ends a scan nor loosens its parts. */
-export interface Tolerance {
-  /** The pattern of any one row with its end, good or bad. */
-  readonly row: string;
-  readonly badRows: number;
 }
 
 /** The form of a line, as data that a thread can be given. */
@@ -27,8 +20,8 @@ export interface Scanned {
   readonly lines: number;
   /** By part: whether it is plain in every line but the odd ones. */
   readonly isPlain: readonly boolean[];
-  /** The lines that were passed over. They count as lines. */
-  readonly odd: readonly Span[];
+  /** They count as lines. */
+  readonly odd: readonly OddLine[];
 }
 
 /** So much text stays in the processor's cache. */
@@ -36,11 +29,6 @@ export const PIECE_BYTES = 2 ** 16;
 
 /** A call of a pattern costs half as much as a short line, so one takes this many. */
 const RUN_LINES = 32;
-/** So many are passed over even where no bad row is allowed, which lets one be named quickly. */
-const FREE_ODD_LINES = 32;
-/** A spelling that is commoner than this is a habit of the file. */
-const MAX_ODD_SHARE = 0.02;
-const MAX_ODD_BYTES = 2 ** 24;
 
 /** Where a match at a place ends, which is that place if there is none. */
 export function matchEnd(pattern: RegExp, text: string, start: number): number {
@@ -51,8 +39,7 @@ export function matchEnd(pattern: RegExp, text: string, start: number): number {
 export class LineMatcher implements Scanned {
   lines = 0;
   readonly isPlain: boolean[];
-  readonly odd: Span[] = [];
-  #oddBytes = 0;
+  readonly #odd: OddLines | undefined;
   readonly #form: LinePattern;
   readonly #anyLine: RegExp;
   readonly #anyRow: RegExp;
@@ -66,8 +53,13 @@ export class LineMatcher implements Scanned {
       this.#line(({ any }) => any),
       'y',
     );
-    this.#anyRow = new RegExp(form.tolerance?.row ?? '(?!)', 'y');
+    this.#anyRow = new RegExp(form.tolerance?.rowPattern ?? '(?!)', 'y');
+    this.#odd = form.tolerance && new OddLines(form.tolerance.allowance);
     this.#compile();
+  }
+
+  get odd(): OddLine[] {
+    return this.#odd?.lines ?? [];
   }
 
   /** How many of the bytes, from the first, are whole lines of the form or odd ones. */
@@ -127,22 +119,14 @@ export class LineMatcher implements Scanned {
   #takeOdd(text: string, start: number, position: number): number {
     const formEnd = matchEnd(this.#anyLine, text, start);
     const isOfForm = formEnd > start;
-    if (!this.#mayPassOver(isOfForm)) {
-      if (isOfForm) this.#loosenFor(text, start);
-      return formEnd;
-    }
     const end = isOfForm ? formEnd : matchEnd(this.#anyRow, text, start);
-    if (end > start) this.odd.push({ start: position + start, end: position + end });
-    this.#oddBytes += end - start;
-    return end;
-  }
-
-  /** Lines of the form leave half of the room to those that would end the scan. */
-  #mayPassOver(isOfForm: boolean): boolean {
-    const { tolerance } = this.#form;
-    if (!tolerance) return false;
-    const most = FREE_ODD_LINES + Math.min(tolerance.badRows, this.lines * MAX_ODD_SHARE);
-    return Math.max(this.odd.length / most, this.#oddBytes / MAX_ODD_BYTES) < (isOfForm ? 1 : 2);
+    if (
+      end > start &&
+      this.#odd?.add(text.slice(start, end), position + start, isOfForm, this.lines)
+    )
+      return end;
+    if (isOfForm) this.#loosenFor(text, start);
+    return formEnd;
   }
 
   /** Gives up on the parts that one line of the form doesn't spell plainly. */

@@ -6,14 +6,15 @@ import { once } from 'node:events';
 import { stat } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { bytesAt, bytesOfEach, type Span } from './file-bytes.js';
+import { bytesAt, type Span } from './file-bytes.js';
 import {
   LineMatcher,
   type LinePart,
+  type LinePattern,
   PIECE_BYTES,
   type Scanned,
-  type Tolerance,
 } from './line-matcher.js';
+import type { OddLine, Tolerance } from './odd-lines.js';
 import { type Mark, type Reached, type Stretch, scanStretch } from './stretch-scan.js';
 
 export interface LineForm {
@@ -24,13 +25,14 @@ export interface LineForm {
   readonly lineEnd: string;
 }
 
-export interface Sifting extends Tolerance {
-  /** Which of some odd lines are to be left out. The others must be of the form. */
-  areOut(lines: readonly Buffer[]): Promise<boolean[]>;
+export interface OddLineJudge {
+  readonly tolerance: Tolerance;
+  /** Which of some odd lines are to be holes. The others must be of the form. */
+  areHoles(lines: readonly string[]): Promise<boolean[]>;
 }
 
 export interface ScanOptions {
-  readonly sifting?: Sifting | undefined;
+  readonly judge?: OddLineJudge | undefined;
   readonly start?: number;
   readonly end?: number;
   /** How many threads share the work. By default, as many as pay. */
@@ -40,7 +42,7 @@ export interface ScanOptions {
 export interface ScannedFile extends Pick<Scanned, 'isPlain'> {
   /** From the first line's start to the last one's end. */
   readonly marks: readonly Mark[];
-  /** The lines that are to be left out, in order. Nothing is proved of them. */
+  /** The lines that are to be cut out, in order. Nothing is proved of them. */
   readonly holes: readonly Span[];
 }
 
@@ -94,23 +96,20 @@ async function scanSideBySide([first, ...others]: readonly Stretch[]): Promise<R
 }
 
 /** Takes the odd lines that stay after all. Undefined if one of them is not of the form. */
-async function sift(
-  { path, pattern, end, lastLineEnd }: Stretch,
-  odd: readonly Span[],
-  sifting: Sifting | undefined,
+async function judgeOdd(
+  pattern: LinePattern,
+  odd: readonly OddLine[],
+  judge: OddLineJudge | undefined,
 ): Promise<Omit<ScannedFile, 'marks'> | undefined> {
-  const lines = await bytesOfEach(path, odd);
-  const areOut = (await sifting?.areOut(lines)) ?? [];
+  const areHoles = (await judge?.areHoles(odd.map(({ text }) => text))) ?? [];
   const matcher = new LineMatcher({ ...pattern, tolerance: undefined });
-  for (const [at, line] of lines.entries()) {
-    if (areOut[at] || matcher.take(line) > 0) continue;
-    if (odd[at]!.end < end || matcher.take(Buffer.concat([line, Buffer.from(lastLineEnd!)])) === 0)
-      return undefined;
-  }
-  return { isPlain: matcher.isPlain, holes: odd.filter((_, at) => areOut[at]) };
+  if (!odd.every(({ text }, at) => areHoles[at] || matcher.take(Buffer.from(text)) > 0))
+    return undefined;
+  const holes = odd.filter((_, at) => areHoles[at]).map(({ start, end }) => ({ start, end }));
+  return { isPlain: matcher.isPlain, holes };
 }
 
-/** Undefined if a line between these bytes is neither of the form nor left out, or is not UTF-8. */
+/** Undefined if a line between these bytes is neither of the form nor a hole, or is not UTF-8. */
 export async function scanLines(
   path: string,
   { parts, line, lineEnd }: LineForm,
@@ -118,21 +117,17 @@ export async function scanLines(
 ): Promise<ScannedFile | undefined> {
   if (parts.length > MAX_PARTS) return undefined;
   const { start = 0, end = (await stat(path)).size, threads = threadsFor(end - start) } = options;
-  const { sifting } = options;
-  const tolerance = sifting && { row: sifting.row, badRows: sifting.badRows };
+  const tolerance = options.judge?.tolerance;
   const pattern = { parts, around: line(parts.map(() => '\0')).split('\0'), tolerance };
   const whole = { path, pattern, start, end, lastLineEnd: lineEnd };
   const reached = await scanSideBySide(await cutInto(whole, threads));
-  // After a wrong cut this reads the rest. At a bad line it stops again.
+  // After a wrong cut this reads the rest. A file with too many odd lines stops it again.
   const { position } = reached.at(-1)!;
   if (position < end) reached.push(await scanStretch({ ...whole, start: position }));
   if (reached.at(-1)!.position < end) return undefined;
-  const sifted = await sift(
-    whole,
-    reached.flatMap(({ odd }) => odd),
-    sifting,
-  );
-  if (!sifted) return undefined;
+  const odd = reached.flatMap((stretch) => stretch.odd);
+  const judged = await judgeOdd(pattern, odd, options.judge);
+  if (!judged) return undefined;
   const marks: Mark[] = [{ position: start, lines: 0 }];
   for (const stretch of reached) {
     const before = marks.at(-1)!.lines;
@@ -140,7 +135,7 @@ export async function scanLines(
   }
   return {
     marks,
-    holes: sifted.holes,
-    isPlain: parts.map((_, at) => [...reached, sifted].every(({ isPlain }) => isPlain[at])),
+    holes: judged.holes,
+    isPlain: parts.map((_, at) => [...reached, judged].every(({ isPlain }) => isPlain[at])),
   };
 }

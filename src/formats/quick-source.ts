@@ -5,7 +5,7 @@ import { formsOf } from '../columns/type-forms.js';
 import type { TimeZone } from '../time/time-zone.js';
 import { type ColumnReader, isNumeric } from './column-reader.js';
 import type { Content } from './content.js';
-import type { Sifting } from './line-scan.js';
+import type { OddLineJudge } from './line-scan.js';
 import type { Metamodel } from './metamodel.js';
 import type { ProvedText } from './text-slices.js';
 import type { TypedTable } from './typed-table.js';
@@ -16,8 +16,8 @@ export interface QuickContext {
   readonly zone: TimeZone;
   /** For a copy of a text that DuckDB can't read where it is. */
   readonly copyPath: string;
-  /** What a scan may leave out, given the pattern of any one row. */
-  sifting(row: string): Sifting;
+  /** For a scan, given the pattern of any one row. */
+  judgeOf(rowPattern: string): OddLineJudge;
 }
 
 export interface QuickCell extends SqlValue {

@@ -38,10 +38,10 @@ export class RowByRowPart implements Aside {
   readonly #rejected = new Map<number, RejectedRow>();
   #rows = 0;
 
-  constructor(metamodel: Metamodel, spoolPath: string, rejectedBefore: number) {
+  constructor(metamodel: Metamodel, spoolPath: string, allowance: number) {
     this.#metamodel = metamodel;
     this.#spool = new Spool(spoolPath, metamodel.columns);
-    this.#allowance = (metamodel.maxBadRows ?? 0) - rejectedBefore;
+    this.#allowance = allowance;
   }
 
   get rejected(): RejectedRow[] {

@@ -5,26 +5,25 @@
 import { rm } from 'node:fs/promises';
 import type { DuckDb } from '../duckdb/duckdb.js';
 import { isNumeric } from './column-reader.js';
-import type { Sifting } from './line-scan.js';
+import type { OddLineJudge } from './line-scan.js';
+import { MAX_BAD_ROWS } from './odd-lines.js';
 import type { QuickText } from './quick-select.js';
 import { isPlainlyPointed } from './quick-source.js';
 import type { Aside, RowByRowPart } from './row-by-row.js';
 import type { Rules } from './rules-sql.js';
 import { type TableRow, UnreadableError } from './table.js';
-import { findLines, type TakenLine, withoutHoles } from './text-holes.js';
+import { type CutLine, withoutHoles } from './text-holes.js';
+import { findLines } from './text-lines.js';
 import type { ProvedText } from './text-slices.js';
 import type { TypedTable } from './typed-table.js';
-
-/** With more, reading the whole file row by row costs little more. */
-const MAX_DOUBTED_ROWS = 100_000;
 
 export interface SifterSetting {
   readonly database: DuckDb;
   readonly rules: Rules;
   /** For the text without its bad rows. */
   readonly copyPath: string;
-  /** How many more the batch may have. */
-  readonly badRows: number;
+  /** How many more bad rows the batch may have. */
+  readonly allowance: number;
   newPart(): RowByRowPart;
 }
 
@@ -44,21 +43,22 @@ export class Sifter {
     this.#setting = setting;
   }
 
-  sifting(row: string): Sifting {
-    return { row, badRows: this.#setting.badRows, areOut: (lines) => this.#areBad(lines) };
+  judgeOf(rowPattern: string): OddLineJudge {
+    const { allowance } = this.#setting;
+    return { tolerance: { rowPattern, allowance }, areHoles: (lines) => this.#areBad(lines) };
   }
 
   /** Ask for the next only if the last has failed. Throws a BadFileError for too many bad rows. */
   async *attempts({ text, selects }: QuickText): AsyncGenerator<Attempt> {
-    const { database, rules, badRows, copyPath } = this.#setting;
+    const { database, rules, allowance, copyPath } = this.#setting;
     try {
       const first = await this.#attempt(text);
       if (!first) return;
       yield first;
-      if (text.row === undefined || !text.isRowPerLine) return;
-      const limit = Math.min(badRows + 1, MAX_DOUBTED_ROWS);
+      if (text.rowPattern === undefined || !text.isRowPerLine) return;
+      const limit = Math.min(allowance + 1, MAX_BAD_ROWS);
       const doubted = await rules.doubted(database, selects.guardedSelect(first.text.path), limit);
-      if (doubted.length === 0 || doubted.length === MAX_DOUBTED_ROWS) return;
+      if (doubted.length === 0 || doubted.length === MAX_BAD_ROWS) return;
       const holes = [...text.holes, ...(await findLines(text, doubted))];
       const second = await this.#attempt({
         ...text,
@@ -73,10 +73,10 @@ export class Sifter {
   /** Undefined if a hole may hold a good row. */
   async #attempt(holed: ProvedText): Promise<Attempt | undefined> {
     const { database, rules, copyPath, newPart } = this.#setting;
-    const { text, taken } = await withoutHoles(holed, copyPath);
+    const { rest: text, cut } = await withoutHoles(holed, copyPath);
     const aside = newPart();
-    if (taken.length === 0) return { text, aside };
-    const rows = taken.map((line) => this.#placedRow(line));
+    if (cut.length === 0) return { text, aside };
+    const rows = cut.map((line) => this.#placedRow(line));
     if (!rows.every((row) => row !== undefined)) return undefined;
     const excerpt = this.#typed.excerpt(rows);
     try {
@@ -88,8 +88,8 @@ export class Sifter {
     return aside.rejected.length + aside.skipped === rows.length ? { text, aside } : undefined;
   }
 
-  async #areBad(lines: readonly Buffer[]): Promise<boolean[]> {
-    const rows = lines.map((line) => this.#loneRow(String(line)));
+  async #areBad(lines: readonly string[]): Promise<boolean[]> {
+    const rows = lines.map((line) => this.#loneRow(line));
     const bad = new Set<TableRow | undefined>();
     for await (const batch of this.#typed.excerpt(rows.filter((row) => row !== undefined)).rows()) {
       for (const { source, fault } of batch) if (fault) bad.add(source);
@@ -97,7 +97,7 @@ export class Sifter {
     return rows.map((row) => bad.has(row));
   }
 
-  #placedRow({ hole, text, lineEndsBefore }: TakenLine): TableRow | undefined {
+  #placedRow({ hole, text, lineEndsBefore }: CutLine): TableRow | undefined {
     const row = this.#loneRow(text);
     const line = (this.#typed.table.header?.line ?? 1) + lineEndsBefore;
     return row && { ...row, line, isTotals: hole.isTotals };

@@ -4,7 +4,7 @@ import type { SlicedText } from './batch.js';
 import { bytesAt, type Span, withFile } from './file-bytes.js';
 import type { Mark } from './stretch-scan.js';
 
-/** A line that is left out of what DuckDB reads. */
+/** A line that is cut out of what DuckDB reads. */
 export interface Hole extends Span {
   readonly isTotals?: boolean;
 }
@@ -16,8 +16,8 @@ export interface ProvedText {
   readonly marks: readonly Mark[];
   /** In order. DuckDB can read only a copy without them. */
   readonly holes: readonly Hole[];
-  /** The pattern of any one row with its end, if rows can be left out. */
-  readonly row: string | undefined;
+  /** It matches any one row with its end. Without it, no row can be cut out. */
+  readonly rowPattern: string | undefined;
   /** Otherwise some may be blank. */
   readonly isRowPerLine: boolean;
   /** What makes a file of some lines, before and after them. */

@@ -138,7 +138,9 @@ export class TypedTable {
   excerpt(rows: readonly TableRow[]): TypedTable {
     const { unit, header, delimiter } = this.table;
     const table = {
-      ...{ unit, header, delimiter },
+      unit,
+      header,
+      delimiter,
       async *rows(): AsyncGenerator<readonly TableRow[]> {
         yield rows;
       },

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { type LineForm, type Sifting, scanLines } from '../../src/formats/line-scan.js';
+import { type LineForm, type OddLineJudge, scanLines } from '../../src/formats/line-scan.js';
 import { saved } from './reading.js';
 
 /** A number, which may be padded, and a text, which may be in quotes. */
@@ -51,13 +51,12 @@ test.each<[string, string, string[] | undefined]>([
   ['a bad line that is not UTF-8', `${LINES}x\xff\n${LINES}`, undefined],
 ])('any number of threads leaves out the same of %s', async (_, text, expected) => {
   const { path } = saved('lines', Buffer.from(text, 'latin1'));
-  const sifting: Sifting = {
-    row: '(?:[^"\\n]|"[^"]*")*\\n',
-    badRows: 3,
-    areOut: async (lines) => lines.map((line) => String(line).startsWith('x')),
+  const judge: OddLineJudge = {
+    tolerance: { rowPattern: '(?:[^"\\n]|"[^"]*")*\\n', allowance: 3 },
+    areHoles: async (lines) => lines.map((line) => line.startsWith('x')),
   };
   for (const threads of [1, 2, 3]) {
-    const scanned = await scanLines(path, FORM, { threads, sifting });
+    const scanned = await scanLines(path, FORM, { threads, judge });
     expect(scanned?.holes.map(({ start, end }) => text.slice(start, end))).toEqual(expected);
   }
 });

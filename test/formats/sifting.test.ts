@@ -39,7 +39,6 @@ async function expectAgreement(
     return undefined;
   }
   const quick = await read(entity, file);
-  if (!quick.wasQuick) return quick;
   const sliced = await read(entity, file, 'in slices');
   expect([outcomeOf(quick), outcomeOf(sliced)]).toEqual([outcomeOf(slow), outcomeOf(slow)]);
   return quick;
@@ -114,6 +113,34 @@ test.each([
     read: 4,
     ...expected,
   });
+});
+
+test.each([
+  ['many blank rows below it', `Total,5,7.5,\n${',,,\n'.repeat(60_000)}`],
+  ['too few fields, and many blank rows below it', `Total,5\n${',,,\n'.repeat(6000)}`],
+  ['a blank line above it', '\nTotal,5,7.5,\n'],
+  ['a line end in its label', '"Total\n",5,7.5,'],
+  ['a great length', `Total,5,${' '.repeat(50_000)}7.5,\n`],
+])('a row of totals is skipped with %s', async (_, end) => {
+  const entity = { ...ORDERS, totalsRow: 'skip', maxBadRows: 0 };
+  const result = await expectAgreement(entity, `${HEADER}\n${`${GOOD}\n`.repeat(100)}${end}`);
+  expect(result).toMatchObject({ wasQuick: true, read: 101, filtered: 1 });
+});
+
+test('a row that is alone is not one of totals', async () => {
+  const result = await expectAgreement(
+    { ...ORDERS, totalsRow: 'skip' },
+    `${HEADER}\n\nTotal,5,7.5,\n`,
+  );
+  expect(result).toMatchObject({ wasQuick: true, rows: [['Total', 5, 7.5, null]] });
+});
+
+test.each([
+  ['CSV', `${HEADER}\n${'B,1\n'.repeat(500)}${GOOD}\n`],
+  ['JSON Lines', `${`${GOOD_JSON.replace('}', ',"other":1}')}\n`.repeat(20)}${GOOD_JSON}\n`],
+])('%s may start with its bad rows', async (_, file) => {
+  const result = await expectAgreement({ ...ORDERS, maxBadRows: 500 }, file);
+  expect(result).toMatchObject({ wasQuick: true, rows: [['A', 1, 2.5, '2026-01-31']] });
 });
 
 test.each(['B,x,1,', 'B,-1,1,'])('the files of a batch share maxBadRows: %s', async (odd) => {

@@ -42,6 +42,20 @@ describe.skipIf(!kafka)('on one broker', () => {
     expect(await valuesOf(log, topic)).toEqual([['a', 'b', 'c']]);
   });
 
+  test.each(['publish', 'announce'] as const)(
+    'a closed log does not %s what was waiting',
+    async (verb) => {
+      const [log, other] = [kafkaLog(), kafkaLog()];
+      const topic = await newTopic(other);
+      const waiting = ['a', 'b'].map((value) => log[verb](parcelsOf(topic, [value])).catch(String));
+      await log.close();
+      expect(await Promise.all(waiting)).toEqual(
+        Array(2).fill(expect.stringContaining('was closed')),
+      );
+      expect(await valuesOf(other, topic)).toEqual([[]]);
+    },
+  );
+
   test('a task whose commit went unanswered commits it once, then gives up its epoch', async () => {
     const log = kafkaLog({ dial: faultyDial(inTurn(END_TXN, ['lose-reply'])) });
     const topic = await newTopic(log);

@@ -1,13 +1,14 @@
 import { Turns } from '../../time/turns.js';
 import type { Parcel } from '../event-log.js';
 import { Sequencer } from './sequencer.js';
-import { Session, type SessionOptions } from './session.js';
+import { connectionClosed, Session, type SessionOptions } from './session.js';
 
 /** An idempotent producer that callers may share, and that gives up as soon as its session does. */
 export class Announcer {
   readonly #options: SessionOptions;
   readonly #turns = new Turns();
   #life: { readonly session: Session; sequencer?: Sequencer } | undefined;
+  #isClosed = false;
 
   constructor(options: SessionOptions) {
     this.#options = options;
@@ -18,11 +19,17 @@ export class Announcer {
   }
 
   close(): void {
+    this.#isClosed = true;
+    this.#endLife();
+  }
+
+  #endLife(): void {
     this.#life?.session.close();
     this.#life = undefined;
   }
 
   async #send(parcels: readonly Parcel[]): Promise<void> {
+    if (this.#isClosed) throw connectionClosed();
     const life = this.#life ?? { session: new Session(this.#options) };
     this.#life = life;
     try {
@@ -32,7 +39,7 @@ export class Announcer {
       await life.sequencer.send(parcels, life.session);
     } catch (error) {
       // Its sequence numbers may now have a gap.
-      this.close();
+      this.#endLife();
       throw error;
     }
   }

@@ -4,7 +4,7 @@ import { Turns } from '../../time/turns.js';
 import { within } from '../../time/waiting.js';
 import type { Parcel } from '../event-log.js';
 import { Producer } from './producer.js';
-import type { SessionOptions } from './session.js';
+import { connectionClosed, type SessionOptions } from './session.js';
 
 const SEND_BYTES = 16 * 2 ** 20;
 /** A publisher that dies holds up its partitions' readers for this long, so it is kept short. */
@@ -32,6 +32,7 @@ export class Publisher {
   readonly #options: SessionOptions;
   readonly #turns = new Turns();
   #producer: Producer | undefined;
+  #isClosed = false;
 
   constructor(options: SessionOptions) {
     this.#options = options;
@@ -47,12 +48,18 @@ export class Publisher {
   }
 
   close(): void {
+    this.#isClosed = true;
+    this.#dropProducer();
+  }
+
+  #dropProducer(): void {
     this.#producer?.close();
     this.#producer = undefined;
   }
 
   async #publish(parcels: Iterable<Parcel>, timeoutMs: number): Promise<void> {
-    if (this.#producer?.isSpent || this.#producer?.spec.timeoutMs !== timeoutMs) this.close();
+    if (this.#producer?.isSpent || this.#producer?.spec.timeoutMs !== timeoutMs)
+      this.#dropProducer();
     try {
       for (const send of inSends(parcels)) {
         const transactionalId = `${this.#options.clientId}.publish.${randomUUID()}`;
@@ -61,19 +68,20 @@ export class Publisher {
           timeoutMs,
           someTopic: send[0]!.topic,
         });
+        if (this.#isClosed) throw connectionClosed();
         await this.#producer.send(send);
       }
     } catch (error) {
       // The broker would abort too, but only at the timeout.
       const aborted = this.#producer?.end('abort').catch(() => {});
       if (aborted) await within(aborted, ABORT_PATIENCE_MS, this.#options.clock);
-      this.close();
+      this.#dropProducer();
       throw error;
     }
     try {
       await this.#producer?.end('commit');
     } catch (error) {
-      this.close();
+      this.#dropProducer();
       throw new OutageError(
         `${messageOf(error)} The records were published whole or not at all; read the topic to see which.`,
       );

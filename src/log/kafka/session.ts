@@ -20,6 +20,9 @@ const PATIENCE_MS = 30_000;
 const MAX_BACKOFF_MS = 500;
 const SUSPICIOUS_HANG_UPS = 2;
 
+export const connectionClosed = (): OutageError =>
+  new OutageError('The connection to Kafka was closed.');
+
 const isHangUp = (error: unknown): boolean =>
   (rootCause(error) as Error).name.startsWith('KafkaJSConnection');
 
@@ -43,7 +46,7 @@ export class Session {
     let reachedMs = startMs;
     let hangUps = 0;
     for (let attempt = 0; ; attempt++) {
-      if (this.#closed.signal.aborted) throw new OutageError('The connection to Kafka was closed.');
+      if (this.#closed.signal.aborted) throw connectionClosed();
       this.#link ??= new Link(this.#options, brokers[this.#nextSeed++ % brokers.length]!);
       const link = this.#link;
       try {

@@ -107,8 +107,8 @@ export class Expected {
   }
 
   /** DuckDB's typed COPY to Parquet, with no check, digest or flush. A `path` may be a pattern. */
-  bareDuckDb(format: BareFormat, path: string, options?: string): Round {
-    const rows = `FROM ${typedRead(this.#orders, format, path, options)}`;
+  bareDuckDb(format: BareFormat, path: string, options?: string, filter = ''): Round {
+    const rows = `FROM ${typedRead(this.#orders, format, path, options)} ${filter}`;
     return this.peer((folder) => bareCopy(rows, join(folder, 'out.parquet')));
   }
 }

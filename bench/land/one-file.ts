@@ -30,6 +30,8 @@ interface Input {
   readonly badRow?: string;
   /** More options for bare DuckDB's reader. */
   readonly readOptions?: string;
+  /** What follows that reader. */
+  readonly peerFilter?: string;
   /** More settings of the entity. */
   readonly settings?: object;
   readonly rounds?: number;
@@ -87,7 +89,7 @@ export const besideDuckDb =
   async (bench) => {
     const { path, expected, beside } = await prepare(bench, input);
     const result = await beside(
-      expected.bareDuckDb(input.format ?? 'csv', path, input.readOptions),
+      expected.bareDuckDb(input.format ?? 'csv', path, input.readOptions, input.peerFilter),
     );
     return { ...result, ...goal, peerName: 'bare DuckDB' };
   };

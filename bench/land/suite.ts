@@ -28,6 +28,12 @@ const CASES: Record<string, Case> = {
     readOptions: ', ignore_errors = true',
     settings: { maxBadRows: 1 },
   }),
+  'empty-key': besideDuckDb({
+    rows: 1_000_000,
+    badRow: ',1,product 1,1,1.00,2026-01-01,2026-01-01 00:00:00,open',
+    peerFilter: 'WHERE order_id IS NOT NULL',
+    settings: { maxBadRows: 1 },
+  }),
   'intraday-csv': besideDuckDb({ rows: 2_000_000, settings: { mode: 'intraday' } }),
   'intraday-overlap': overlapping(2_000_000),
   'json-lines': besideDuckDb({

@@ -27,6 +27,9 @@ export interface Scanned {
 /** So much text stays in the processor's cache. */
 export const PIECE_BYTES = 2 ** 16;
 
+/** The line that a piece cuts is matched twice, so a piece has at least about so many. */
+const PIECE_LINES = 16;
+
 /** A call of a pattern costs half as much as a short line, so one takes this many. */
 const RUN_LINES = 32;
 
@@ -36,6 +39,16 @@ export function matchEnd(pattern: RegExp, text: string, start: number): number {
   return pattern.test(text) ? pattern.lastIndex : start;
 }
 
+/** Undefined if a line is too much for a pattern's stack. */
+function unlessTooLong(match: () => number): number | undefined {
+  try {
+    return match();
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
 export class LineMatcher implements Scanned {
   lines = 0;
   readonly isPlain: boolean[];
@@ -43,6 +56,8 @@ export class LineMatcher implements Scanned {
   readonly #form: LinePattern;
   readonly #anyLine: RegExp;
   readonly #anyRow: RegExp;
+  /** Of a recent line. */
+  #lineBytes = 0;
   #plainLine!: RegExp;
   #plainRun!: RegExp;
 
@@ -66,8 +81,9 @@ export class LineMatcher implements Scanned {
   take(bytes: Buffer, position = 0): number {
     let taken = 0;
     for (;;) {
+      const pieceEnd = taken + Math.max(PIECE_BYTES, PIECE_LINES * this.#lineBytes);
       const length =
-        this.#takeText(bytes.toString('latin1', taken, taken + PIECE_BYTES), position + taken) ||
+        this.#takeText(bytes.toString('latin1', taken, pieceEnd), position + taken) ||
         this.#takeText(bytes.toString('latin1', taken), position + taken);
       if (length === 0) return taken;
       taken += length;
@@ -78,27 +94,25 @@ export class LineMatcher implements Scanned {
   likelyStart(bytes: Buffer): number {
     const text = bytes.toString('latin1');
     for (let at = text.indexOf('\n') + 1; at > 0; at = text.indexOf('\n', at) + 1) {
-      if (matchEnd(this.#anyLine, text, at) > at) return at;
+      if ((unlessTooLong(() => matchEnd(this.#anyLine, text, at)) ?? at) > at) return at;
     }
     return -1;
   }
 
-  /** A line may be too much for the pattern's stack, and is then not proved. */
   #takeText(text: string, position: number): number {
     const [lines, oddLines] = [this.lines, this.odd.length];
-    try {
-      return this.#takeLines(text, position);
-    } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
-      this.lines = lines;
-      this.odd.length = oddLines;
-      return 0;
-    }
+    const length = unlessTooLong(() => this.#takeLines(text, position));
+    if (length !== undefined) return length;
+    this.lines = lines;
+    this.odd.length = oddLines;
+    return 0;
   }
 
   #takeLines(text: string, position: number): number {
     for (let at = 0; ;) {
-      const runEnd = matchEnd(this.#plainRun, text, at);
+      // A run that fails is undone byte by byte, so none is tried that is unlikely to fit.
+      const mayFit = text.length - at > RUN_LINES * this.#lineBytes;
+      const runEnd = mayFit ? matchEnd(this.#plainRun, text, at) : at;
       if (runEnd > at) {
         this.lines += RUN_LINES;
         at = runEnd;
@@ -110,6 +124,7 @@ export class LineMatcher implements Scanned {
         if (end === at) end = this.#takeOdd(text, at, position);
         if (end === at) return at;
         this.lines++;
+        this.#lineBytes = end - at;
         at = end;
       }
     }

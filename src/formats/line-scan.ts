@@ -50,6 +50,8 @@ export interface ScannedFile extends Pick<Scanned, 'isPlain'> {
 const THREAD = new URL('../../dist/formats/scan-thread.js', import.meta.url);
 /** About this much is scanned in the time that a thread takes to start. */
 const THREAD_START_BYTES = 24 * 2 ** 20;
+/** In which a cut is looked for among long lines. */
+const LONG_PIECE_BYTES = 2 ** 20;
 const MAX_THREADS = 4;
 /** V8 compiles no pattern for a line of many more. */
 const MAX_PARTS = 1000;
@@ -67,8 +69,10 @@ async function cutInto(whole: Stretch, count: number): Promise<Stretch[]> {
   const starts = [start];
   for (let cut = 1; cut < count; cut++) {
     const near = start + Math.floor(((end - start) * cut) / count);
-    const piece = await bytesAt(path, near, Math.min(PIECE_BYTES, end - near));
-    const offset = new LineMatcher(pattern).likelyStart(piece);
+    const offsetIn = async (bytes: number): Promise<number> =>
+      new LineMatcher(pattern).likelyStart(await bytesAt(path, near, Math.min(bytes, end - near)));
+    let offset = await offsetIn(PIECE_BYTES);
+    if (offset < 0) offset = await offsetIn(LONG_PIECE_BYTES);
     if (offset >= 0 && near + offset > starts.at(-1)!) starts.push(near + offset);
   }
   return starts.map((from, at) => {

@@ -27,6 +27,8 @@ export interface TypedRow {
 }
 
 const FIRST_ROWS = 1000;
+/** Long rows count for more. */
+const ROW_CHARACTERS = 4000;
 
 const majority = ([first, second]: readonly [number, number]): Style | undefined =>
   first + second === 0 ? undefined : second > first ? 1 : 0;
@@ -128,7 +130,7 @@ export class TypedTable {
       this.styleOf(reader, (peer) => peer.style ?? majority(peer.votes)) === undefined;
     for await (const batch of this.table.rows()) {
       this.#count(batch);
-      count += batch.length;
+      for (const { text = '' } of batch) count += Math.max(text.length / ROW_CHARACTERS, 1);
       if (count >= FIRST_ROWS && !this.readers.some(awaitsDay)) break;
     }
     this.#elect();

@@ -21,6 +21,11 @@ test.each<[string, string, object | undefined]>([
   ['an odd spelling at the start', ` 1,a\n${LINES}`, { lines: 101, isPlain: [false, true] }],
   ['an odd spelling at the end', `${LINES}1,"a"\n`, { lines: 101, isPlain: [true, false] }],
   ['a cut inside a value', LINES + DECOY + LINES, { lines: 201, isPlain: [true, false] }],
+  [
+    'long lines among short ones',
+    `${LINES}1,${'a'.repeat(300_000)}\n`.repeat(5),
+    { lines: 505, isPlain: [true, true] },
+  ],
   ['a bad line at the start', `x\n${LINES}`, undefined],
   ['a bad line in the middle', `${LINES}x\n${LINES}`, undefined],
   ['a bad line at the end', `${LINES}x`, undefined],

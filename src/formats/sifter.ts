@@ -11,7 +11,7 @@ import type { QuickText } from './quick-select.js';
 import { isPlainlyPointed } from './quick-source.js';
 import type { Aside, RowByRowPart } from './row-by-row.js';
 import type { Rules } from './rules-sql.js';
-import { type TableRow, UnreadableError } from './table.js';
+import type { TableRow } from './table.js';
 import { type CutLine, withoutHoles } from './text-holes.js';
 import { findLines } from './text-lines.js';
 import type { ProvedText } from './text-slices.js';
@@ -105,13 +105,8 @@ export class Sifter {
 
   /** Undefined unless the text is one row, which has no say in how the others are read, nor they in it. */
   #loneRow(text: string): TableRow | undefined {
-    try {
-      const [row, other] = this.#typed.table.rowsIn!(text);
-      return row && !other && !this.#disputesStyle(row) ? row : undefined;
-    } catch (error) {
-      if (error instanceof UnreadableError) return undefined;
-      throw error;
-    }
+    const [row, other] = this.#typed.table.rowsIn!(text);
+    return row && !other && !this.#disputesStyle(row) ? row : undefined;
   }
 
   #disputesStyle({ names, cells, fault }: TableRow): boolean {

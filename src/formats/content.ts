@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { codeOf } from '../diagnostics/errors.js';
-import { withFile } from './file-bytes.js';
+import { bytesOf, withFile } from './file-bytes.js';
 import { UnreadableError } from './table.js';
 
 /** Small enough that parsing one leaves the event loop responsive. */
@@ -48,9 +48,8 @@ export class Content {
   static async open(path: string, encoding = 'utf-8'): Promise<Content> {
     const content = await withFile(path, 'r', async (file) => {
       const { size } = await file.stat();
-      const head = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES));
-      const { bytesRead } = await file.read(head, 0, head.length, 0);
-      return new Content(path, size, head.subarray(0, bytesRead), encoding);
+      const head = await bytesOf(file, { start: 0, end: Math.min(size, CHUNK_BYTES) });
+      return new Content(path, size, head, encoding);
     });
     if (content.isGzipped) {
       content.head = Buffer.alloc(0);

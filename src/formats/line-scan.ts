@@ -69,8 +69,9 @@ async function cutInto(whole: Stretch, count: number): Promise<Stretch[]> {
   const starts = [start];
   for (let cut = 1; cut < count; cut++) {
     const near = start + Math.floor(((end - start) * cut) / count);
+    const matcher = new LineMatcher(pattern);
     const offsetIn = async (bytes: number): Promise<number> =>
-      new LineMatcher(pattern).likelyStart(await bytesAt(path, near, Math.min(bytes, end - near)));
+      matcher.likelyStart(await bytesAt(path, near, Math.min(bytes, end - near)));
     let offset = await offsetIn(PIECE_BYTES);
     if (offset < 0) offset = await offsetIn(LONG_PIECE_BYTES);
     if (offset >= 0 && near + offset > starts.at(-1)!) starts.push(near + offset);

@@ -163,9 +163,10 @@ function stepsOf(
 export const hasQuickWay = (table: Table): boolean =>
   table instanceof CsvTable || table instanceof JsonTable || table instanceof ParquetTable;
 
-/** A SELECT from what follows FROM. Undefined if a column needs reading row by row. */
+/** A SELECT from what follows FROM, whose `_row` is `row`. Undefined if a column needs reading row by row. */
 function selectOf(
-  { cells, row }: Omit<Scan, 'from'>,
+  cells: Scan['cells'],
+  row: string,
   typed: TypedTable,
   context: QuickContext,
   isGuarded = false,
@@ -181,7 +182,7 @@ function selectOf(
   return (from) => {
     const rows = [step(1), step(2)].reduce(
       (inner, named) => `SELECT ${['*', ...named].join(', ')} FROM (${inner})`,
-      `SELECT ${step(0).join(', ')}, ${row ?? 'NULL'} AS _row FROM ${from}`,
+      `SELECT ${step(0).join(', ')}, ${row} AS _row FROM ${from}`,
     );
     return `SELECT ${values.join(', ')}, ${sqlString(typed.name)} AS _file, _row FROM (${rows})`;
   };
@@ -196,7 +197,7 @@ function parquetRows(
   // A column of that name would hide the number.
   const isNumbered = !header.names.some((name) => name.toLowerCase() === ROW_NUMBER);
   const cells = typed.layout!.positions.map((at) => values[at]);
-  const selectFrom = selectOf({ cells, row: isNumbered ? ROW_NUMBER : undefined }, typed, context);
+  const selectFrom = selectOf(cells, isNumbered ? ROW_NUMBER : 'NULL', typed, context);
   return selectFrom && { select: selectFrom(source), isNumbered };
 }
 
@@ -206,7 +207,7 @@ function textRows(
   context: QuickContext,
 ): QuickRows | undefined {
   const strict = scan(fieldRead);
-  const selectFrom = selectOf(strict, typed, context);
+  const selectFrom = selectOf(strict.cells, 'NULL', typed, context);
   if (!selectFrom) return undefined;
   const selects: TextSelects = {
     select: (path, rows) =>
@@ -215,9 +216,7 @@ function textRows(
       ),
     guardedSelect(path) {
       const { cells, from } = scan(guardedRead);
-      return selectOf({ cells, row: 'row_number() OVER () - 1' }, typed, context, true)!(
-        from(path),
-      );
+      return selectOf(cells, 'row_number() OVER () - 1', typed, context, true)!(from(path));
     },
   };
   return { text, selects };

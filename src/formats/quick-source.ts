@@ -29,12 +29,10 @@ export interface QuickCell extends SqlValue {
   readonly provedFormat?: string | undefined;
 }
 
-/** How DuckDB reads a file. */
+/** How DuckDB reads a text. */
 export interface Scan {
   /** What follows FROM, for the file or for a text like it. */
   from(path: string): string;
-  /** An expression that numbers the rows, if the format has one. */
-  readonly row?: string | undefined;
   /** By column. Undefined for one that the file lacks. */
   readonly cells: readonly (QuickCell | undefined)[];
 }

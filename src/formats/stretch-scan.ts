@@ -33,7 +33,7 @@ const BUFFER_BYTES = MAX_ROW_LENGTH;
 /** Each read leaves a mark, and slices need enough to be cut evenly. */
 const LEAST_READS = 32;
 
-/** It stops at the end, or before a line that is not of the form or is not UTF-8. */
+/** It stops at the end, or before a line that it can neither prove nor pass over. */
 export const scanStretch = (stretch: Stretch): Promise<Reached> =>
   withFile(stretch.path, 'r', (file) => scanFile(file, stretch));
 

@@ -1,8 +1,8 @@
 /** Cuts the holes out of a proved text. */
-import { bytesOf, type Span, withFile } from './file-bytes.js';
+import { bytesOf, type Span } from './file-bytes.js';
 import { countLineEnds } from './table.js';
 import { stretchesOf } from './text-lines.js';
-import type { Hole, ProvedText } from './text-slices.js';
+import { type Hole, type ProvedText, writeLike } from './text-slices.js';
 
 export interface CutLine {
   readonly hole: Hole;
@@ -16,7 +16,7 @@ export async function withoutHoles(
   text: ProvedText,
   copyPath: string,
 ): Promise<{ rest: ProvedText; cut: CutLine[] }> {
-  const { holes, opening, closing } = text;
+  const { holes, opening } = text;
   if (holes.length === 0) return { rest: text, cut: [] };
   const cut: CutLine[] = [];
   const marks = text.marks.slice(0, 1);
@@ -39,16 +39,12 @@ export async function withoutHoles(
     return kept.length === 0 ? bytes : Buffer.concat([...kept, bytes.subarray(from)]);
   };
 
-  await withFile(text.path, 'r', (source) =>
-    withFile(copyPath, 'w', async (copy) => {
-      await copy.writeFile(opening);
-      for (const stretch of stretchesOf(text.marks)) {
-        await copy.writeFile(cutFrom(await bytesOf(source, stretch), stretch));
-        const mark = { position: stretch.end - cutBytes, lines: stretch.nextLine - cut.length };
-        if (mark.position > marks.at(-1)!.position) marks.push(mark);
-      }
-      await copy.writeFile(closing);
-    }),
-  );
+  await writeLike(text, copyPath, async function* (source) {
+    for (const stretch of stretchesOf(text.marks)) {
+      yield cutFrom(await bytesOf(source, stretch), stretch);
+      const mark = { position: stretch.end - cutBytes, lines: stretch.nextLine - cut.length };
+      if (mark.position > marks.at(-1)!.position) marks.push(mark);
+    }
+  });
   return { rest: { ...text, path: copyPath, marks, holes: [] }, cut };
 }

@@ -1,5 +1,5 @@
 /** DuckDB can't start in the middle of a text file, so a slice is a copy of some of its lines. */
-import { rm } from 'node:fs/promises';
+import { type FileHandle, rm } from 'node:fs/promises';
 import type { SlicedText } from './batch.js';
 import { bytesAt, type Span, withFile } from './file-bytes.js';
 import type { Mark } from './stretch-scan.js';
@@ -31,20 +31,30 @@ export interface ProvedText {
 const COPY_BYTES = 2 ** 19;
 const SEPARATOR_BYTES = 3;
 
+/** Writes a file like the text's own. Each piece of its lines is written before the next is asked for. */
+export const writeLike = (
+  text: ProvedText,
+  path: string,
+  linesFrom: (source: FileHandle) => AsyncIterable<Buffer>,
+): Promise<void> =>
+  withFile(text.path, 'r', (source) =>
+    withFile(path, 'w', async (copy) => {
+      await copy.writeFile(text.opening);
+      for await (const piece of linesFrom(source)) await copy.writeFile(piece);
+      await copy.writeFile(text.closing);
+    }),
+  );
+
 async function copyLines(text: ProvedText, start: number, next: number, to: string): Promise<void> {
   const last = await bytesAt(text.path, Math.max(next - SEPARATOR_BYTES, start), SEPARATOR_BYTES);
   const end = next - (text.separator?.exec(last.toString('latin1'))?.[0].length ?? 0);
   const buffer = Buffer.allocUnsafe(COPY_BYTES);
-  await withFile(text.path, 'r', (source) =>
-    withFile(to, 'w', async (copy) => {
-      await copy.writeFile(text.opening);
-      for (let at = start; at < end; at += COPY_BYTES) {
-        const { bytesRead } = await source.read(buffer, 0, Math.min(COPY_BYTES, end - at), at);
-        await copy.writeFile(buffer.subarray(0, bytesRead));
-      }
-      await copy.writeFile(text.closing);
-    }),
-  );
+  await writeLike(text, to, async function* (source) {
+    for (let at = start; at < end; at += COPY_BYTES) {
+      const { bytesRead } = await source.read(buffer, 0, Math.min(COPY_BYTES, end - at), at);
+      yield buffer.subarray(0, bytesRead);
+    }
+  });
 }
 
 /** The marks that come closest to cutting the text into equal parts. */
